@@ -1,0 +1,147 @@
+//! JSON and TOML files that are checked against a versioned schema when read and when written.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{PoisonError, RwLock};
+
+use jsonschema::Validator;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Error, IoContext, Result, output};
+
+/// The most that docket holds in memory for one document, card or licence.
+pub const MAX_BYTES: u64 = 64 << 20;
+
+/// A type with a file `schemas/<SCHEMA>.json`, which is generated from it.
+pub trait Document: Serialize + DeserializeOwned + JsonSchema {
+    /// Name and version, such as `policy.v1`.
+    const SCHEMA: &'static str;
+}
+
+/// A document's schema name and its JSON Schema 2020-12.
+pub type NamedSchema = (&'static str, Value);
+
+pub fn schema<T: Document>() -> NamedSchema {
+    let mut schema = schemars::schema_for!(T);
+    schema.insert("$id".into(), format!("urn:docket:schema:{}", T::SCHEMA).into());
+    schema.insert("title".into(), T::SCHEMA.into());
+    (T::SCHEMA, schema.to_value())
+}
+
+fn validator<T: Document>() -> &'static Validator {
+    static COMPILED: RwLock<BTreeMap<&str, &Validator>> = RwLock::new(BTreeMap::new());
+    if let Some(validator) = COMPILED.read().unwrap_or_else(PoisonError::into_inner).get(T::SCHEMA) {
+        return validator;
+    }
+    COMPILED.write().unwrap_or_else(PoisonError::into_inner).entry(T::SCHEMA).or_insert_with(|| {
+        Box::leak(Box::new(jsonschema::draft202012::new(&schema::<T>().1).expect("generated schemas compile")))
+    })
+}
+
+fn invalid<T: Document>(origin: impl Display, cause: impl Display) -> Error {
+    Error::input(
+        format!("{origin}: {}", cause.to_string().trim_end()),
+        format!("correct or restore the file; `docket schema {}` describes it", T::SCHEMA),
+    )
+}
+
+/// Checks `value` against the schema of `T`. `origin` names the file in errors.
+pub fn validate<T: Document>(value: &Value, origin: impl Display) -> Result<()> {
+    validator::<T>().validate(value).map_err(|fault| {
+        let place = fault.instance_path().to_string();
+        invalid::<T>(origin, format!("at {}: {}", if place.is_empty() { "the top" } else { &place }, fault.masked()))
+    })
+}
+
+/// Reads a whole file of at most [`MAX_BYTES`].
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path).reading(path)?;
+    let stated = file.metadata().reading(path)?.len();
+    let mut bytes = Vec::new();
+    if stated <= MAX_BYTES {
+        bytes.reserve(stated as usize + 1);
+        file.take(MAX_BYTES + 1).read_to_end(&mut bytes).reading(path)?;
+    }
+    if stated.max(bytes.len() as u64) > MAX_BYTES {
+        let message = format!("{} is larger than the limit of {} MiB", path.display(), MAX_BYTES >> 20);
+        return Err(Error::input(message, "check that this is the file you meant"));
+    }
+    Ok(bytes)
+}
+
+/// Decodes UTF-8, naming the line of the first bad byte.
+pub fn decode(bytes: &[u8], origin: impl Display) -> Result<&str> {
+    std::str::from_utf8(bytes).map_err(|fault| {
+        let line = 1 + bytes[..fault.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        Error::input(format!("{origin}: line {line} is not UTF-8 text"), "save the file as UTF-8")
+    })
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// Reads a UTF-8 file, less any byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(without_bom(decode(&read_bytes(path)?, path.display())?).to_owned())
+}
+
+pub fn parse_json<T: Document>(bytes: &[u8], origin: impl Display) -> Result<T> {
+    let text = without_bom(decode(bytes, &origin)?);
+    validate::<T>(&serde_json::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))?, &origin)?;
+    // From the text again, not the value: this pass refuses repeated keys and knows line numbers.
+    serde_json::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))
+}
+
+pub fn parse_toml<T: Document>(text: &str, origin: impl Display) -> Result<T> {
+    let document = toml::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))?;
+    checked_value(&document, origin)?;
+    Ok(document)
+}
+
+pub fn read_json<T: Document>(path: &Path) -> Result<T> {
+    parse_json(&read_bytes(path)?, path.display())
+}
+
+pub fn read_toml<T: Document>(path: &Path) -> Result<T> {
+    parse_toml(&read_text(path)?, path.display())
+}
+
+/// The document as a JSON value that has passed its schema.
+pub fn checked_value<T: Document>(document: &T, origin: impl Display) -> Result<Value> {
+    let value = serde_json::to_value(document).map_err(|cause| invalid::<T>(&origin, cause))?;
+    validate::<T>(&value, origin)?;
+    Ok(value)
+}
+
+/// Indented JSON with a final newline.
+pub fn to_json<T: Document>(document: &T) -> Result<String> {
+    checked_value(document, T::SCHEMA)?;
+    Ok(serde_json::to_string_pretty(document).map_err(|cause| invalid::<T>(T::SCHEMA, cause))? + "\n")
+}
+
+pub fn to_toml<T: Document>(document: &T) -> Result<String> {
+    checked_value(document, T::SCHEMA)?;
+    toml::to_string_pretty(document).map_err(|cause| invalid::<T>(T::SCHEMA, cause))
+}
+
+/// Writes a new JSON file; see [`output::create`].
+pub fn write_json<T: Document>(path: &Path, document: &T) -> Result<()> {
+    output::create(path, to_json(document)?)
+}
+
+/// The `version` key of a file that people write. It may be left out while it is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
+pub struct VersionOne(#[schemars(range(min = 1, max = 1))] u8);
+
+impl Default for VersionOne {
+    fn default() -> Self {
+        Self(1)
+    }
+}

@@ -1,0 +1,1 @@
+//! Recipe readers, ingredient normaliser and corpus files for docket.

@@ -1,0 +1,1 @@
+//! docket's client for the Hugging Face Hub.

@@ -1,0 +1,1 @@
+//! docket's recipe models, on burn.

@@ -1,0 +1,1 @@
+//! A Hugging Face Hub in a folder, for rehearsals and tests.

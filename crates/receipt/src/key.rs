@@ -1,0 +1,124 @@
+//! Ed25519 keys, and where the secret one is kept.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use docket_base::output::StagedFile;
+use docket_base::{Error, Result, document};
+use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
+use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
+use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+
+use crate::names::string_form;
+
+/// Written as the 64 hexadecimal digits of the key itself, so a key needs no separate id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PublicKey([u8; 32]);
+string_form!(PublicKey, "^[0-9a-f]{64}$");
+
+impl PublicKey {
+    pub fn from_pem(text: &str) -> Option<Self> {
+        VerifyingKey::from_public_key_pem(text.trim()).ok().map(|key| Self(key.to_bytes()))
+    }
+
+    pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
+        let parts = VerifyingKey::from_bytes(&self.0).ok().zip(Signature::from_slice(signature).ok());
+        parts.is_some_and(|(key, signature)| key.verify_strict(message, &signature).is_ok())
+    }
+
+    pub fn bytes(&self) -> [u8; 32] {
+        self.0
+    }
+}
+
+impl std::fmt::Display for PublicKey {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.pad(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for PublicKey {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        hex::FromHex::from_hex(text).map(Self).map_err(|_| format!("{text:?} is not a key's 64 hexadecimal digits"))
+    }
+}
+
+pub struct SecretKey(pub(crate) SigningKey);
+
+impl SecretKey {
+    pub fn from_seed(seed: [u8; 32]) -> Self {
+        Self(SigningKey::from_bytes(&seed))
+    }
+
+    pub fn generate() -> Result<Self> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed)
+            .map_err(|cause| Error::unfinished(format!("the system gave no randomness: {cause}"), "try again"))?;
+        Ok(Self::from_seed(seed))
+    }
+
+    /// `DOCKET_KEY`, or `docket/key.pem` in the user's configuration folder.
+    pub fn path() -> Result<PathBuf> {
+        let named = env::var_os("DOCKET_KEY").filter(|path| !path.is_empty()).map(PathBuf::from);
+        named.or_else(|| Some(dirs::config_dir()?.join("docket").join("key.pem"))).ok_or_else(|| {
+            Error::input("there is no home folder to keep a key in", "set DOCKET_KEY to a file outside the workspace")
+        })
+    }
+
+    /// The key itself, from `DOCKET_KEY_PEM`.
+    pub fn from_environment() -> Result<Option<Self>> {
+        let pem = env::var("DOCKET_KEY_PEM").ok().filter(|pem| !pem.trim().is_empty());
+        pem.map(|pem| Self::from_pem(&pem, "DOCKET_KEY_PEM")).transpose()
+    }
+
+    /// The user's key, if there is one.
+    pub fn find() -> Result<Option<Self>> {
+        if let Some(key) = Self::from_environment()? {
+            return Ok(Some(key));
+        }
+        let path = Self::path()?;
+        path.exists().then(|| Self::from_pem(&document::read_text(&path)?, path.display())).transpose()
+    }
+
+    pub fn load() -> Result<Self> {
+        Self::find()?.map_or_else(
+            || {
+                let message = format!("there is no signing key at {}", Self::path()?.display());
+                Err(Error::input(message, "run `docket key generate`, or set DOCKET_KEY or DOCKET_KEY_PEM"))
+            },
+            Ok,
+        )
+    }
+
+    fn from_pem(text: &str, origin: impl std::fmt::Display) -> Result<Self> {
+        SigningKey::from_pkcs8_pem(text.trim()).map(Self).map_err(|cause| {
+            Error::input(
+                format!("{origin} is not an Ed25519 private key in PKCS#8 PEM: {cause}"),
+                "use the whole file that `docket key generate` wrote",
+            )
+        })
+    }
+
+    /// Writes a new file with mode 0600.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        // Without the public half: OpenSSL reads only that form.
+        let pair = KeypairBytes { secret_key: self.0.to_bytes(), public_key: None };
+        let pem = pair.to_pkcs8_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form");
+        StagedFile::private(path)?.holding(pem.as_bytes())?.finish()
+    }
+
+    pub fn public(&self) -> PublicKey {
+        PublicKey(self.0.verifying_key().to_bytes())
+    }
+
+    pub fn public_pem(&self) -> String {
+        self.0.verifying_key().to_public_key_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form")
+    }
+
+    pub(crate) fn sign(&self, message: &[u8]) -> [u8; 64] {
+        self.0.sign(message).to_bytes()
+    }
+}

@@ -1,0 +1,151 @@
+//! A set of receipts, and the chains that they form.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use docket_base::{Error, IoContext, Result};
+use rayon::prelude::*;
+
+use crate::{History, HubId, Receipt, ReceiptId, RepoId};
+
+/// A file among the receipts that is not a sound receipt.
+#[derive(Clone, Debug)]
+pub struct Damage {
+    pub file: String,
+    pub error: Error,
+}
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    receipts: HashMap<ReceiptId, Receipt>,
+    /// Receipts that another names as `previous`.
+    followed: HashSet<ReceiptId>,
+    by_repo: BTreeMap<(HubId, RepoId), Vec<ReceiptId>>,
+    pub damage: Vec<Damage>,
+}
+
+impl Ledger {
+    /// Reads every `*.json` in `folder`. A folder that is not there is an empty ledger.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let mut paths = Vec::new();
+        if folder.exists() {
+            for entry in fs::read_dir(folder).reading(folder)? {
+                paths.push(entry.reading(folder)?.path());
+            }
+        }
+        // Dot files are other programs' notes, such as the `._` files of macOS.
+        let hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json") && !hidden(path));
+        paths.sort();
+        let read: Vec<_> = paths.par_iter().map(|path| Receipt::read(path)).collect();
+        let mut ledger = Self::default();
+        for (path, receipt) in paths.iter().zip(read) {
+            match receipt {
+                Ok(receipt) => ledger.insert(receipt),
+                Err(error) => ledger.damage.push(Damage { file: path.display().to_string(), error }),
+            }
+        }
+        Ok(ledger)
+    }
+
+    /// Fails on the first damaged file. Only an audit goes on without it.
+    pub fn undamaged(self) -> Result<Self> {
+        match self.damage.first() {
+            Some(damage) => Err(damage.error.clone()),
+            None => Ok(self),
+        }
+    }
+
+    pub fn insert(&mut self, receipt: Receipt) {
+        if self.receipts.contains_key(&receipt.id) {
+            return;
+        }
+        self.followed.extend(&receipt.previous);
+        if let Some(repo) = receipt.facts.repo() {
+            self.by_repo.entry((repo.hub.clone(), repo.id.folded())).or_default().push(receipt.id);
+        }
+        self.receipts.insert(receipt.id, receipt);
+    }
+
+    pub fn get(&self, id: &ReceiptId) -> Option<&Receipt> {
+        self.receipts.get(id)
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<&Receipt> {
+        let mut receipts: Vec<&Receipt> = self.receipts.values().collect();
+        receipts.sort_by_key(|receipt| (receipt.time, receipt.id));
+        receipts
+    }
+
+    /// The receipt whose id starts with `prefix`.
+    pub fn find(&self, prefix: &str) -> Result<&Receipt> {
+        let prefix = prefix.trim().to_lowercase();
+        let mut matches = self.receipts.values().filter(|receipt| receipt.id.to_string().starts_with(&prefix));
+        match (matches.next(), matches.next()) {
+            (Some(receipt), None) => Ok(receipt),
+            (None, _) => Err(Error::input(format!("no receipt has the id {prefix}"), "see `docket receipt list`")),
+            _ => Err(Error::input(format!("several receipts start with {prefix}"), "give more digits of the id")),
+        }
+    }
+
+    /// A repo's newest receipts, oldest first. More than one is a fork.
+    pub fn heads(&self, hub: &HubId, repo: &RepoId) -> Vec<&Receipt> {
+        let ids = self.by_repo.get(&(hub.clone(), repo.folded())).into_iter().flatten();
+        let mut heads: Vec<_> = ids.filter(|id| !self.followed.contains(id)).map(|id| &self.receipts[id]).collect();
+        heads.sort_by_key(|receipt| (receipt.time, receipt.id));
+        heads
+    }
+
+    pub fn history(&self, hub: &HubId, repo: &RepoId) -> Option<History<'_>> {
+        let heads = self.heads(hub, repo);
+        let receipts = self.ancestry(heads.iter().map(|head| head.id), |receipt| receipt.previous.iter());
+        History::new(heads, receipts)
+    }
+
+    /// The history of every repo, under its latest name.
+    pub fn histories(&self) -> Vec<History<'_>> {
+        self.by_repo.keys().filter_map(|(hub, repo)| self.history(hub, repo)).collect()
+    }
+
+    /// The given receipts and all that they follow or rest on, each after its parents.
+    pub fn closure(&self, ids: impl IntoIterator<Item = ReceiptId>) -> Vec<&Receipt> {
+        self.ancestry(ids, Receipt::parents)
+    }
+
+    /// The given receipts and all that they rest on, each after its evidence.
+    pub fn lineage(&self, ids: impl IntoIterator<Item = ReceiptId>) -> Vec<&Receipt> {
+        self.ancestry(ids, |receipt| receipt.evidence.iter())
+    }
+
+    /// Receipts that no other follows or rests on.
+    pub fn tips(&self) -> BTreeSet<ReceiptId> {
+        let named: HashSet<&ReceiptId> = self.receipts.values().flat_map(Receipt::parents).collect();
+        self.receipts.keys().filter(|id| !named.contains(id)).copied().collect()
+    }
+
+    /// Depth first, without recursion: a chain may be very long. Ids are hashes, so there are no cycles.
+    fn ancestry<'a, Parents: Iterator<Item = &'a ReceiptId>>(
+        &'a self,
+        ids: impl IntoIterator<Item = ReceiptId>,
+        parents: impl Fn(&'a Receipt) -> Parents,
+    ) -> Vec<&'a Receipt> {
+        let (mut ordered, mut entered) = (Vec::new(), HashSet::new());
+        for start in ids {
+            let mut stack = vec![(start, false)];
+            while let Some((id, parents_done)) = stack.pop() {
+                let Some(receipt) = self.get(&id) else { continue };
+                if parents_done {
+                    ordered.push(receipt);
+                } else if entered.insert(id) {
+                    stack.push((id, true));
+                    let first_parent = stack.len();
+                    stack.extend(parents(receipt).map(|parent| (*parent, false)));
+                    stack[first_parent..].reverse();
+                }
+            }
+        }
+        ordered
+    }
+}

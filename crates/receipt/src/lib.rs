@@ -1,0 +1,34 @@
+//! Digests, inventories, keys, signed receipts and the ledger that chains them. No network.
+
+mod digest;
+mod envelope;
+pub mod facts;
+pub mod folder;
+mod history;
+mod inventory;
+mod key;
+mod ledger;
+mod names;
+mod receipt;
+mod statement;
+mod trust;
+mod workspace;
+
+pub use digest::{GitId, Hasher, ObjectFormat, Sha256};
+pub use envelope::Envelope;
+pub use facts::{Facts, Kind};
+pub use history::{History, RecordedTag};
+pub use inventory::{Change, FileChange, FileRecord, Inventory, Likeness, changes};
+pub use key::{PublicKey, SecretKey};
+pub use ledger::{Damage, Ledger};
+pub use names::{HubId, RepoId, RepoKind, RepoPath, TagName};
+pub use receipt::{Check, Draft, Outcome, Receipt, ReceiptId};
+pub use trust::{Trust, TrustFile, TrustedKey};
+pub use workspace::{Notary, Workspace};
+
+use docket_base::document::{NamedSchema, schema};
+
+/// The schema of every file that this crate reads or writes.
+pub fn schemas() -> Vec<NamedSchema> {
+    [vec![schema::<Envelope>(), schema::<TrustFile>()], facts::schemas()].concat()
+}

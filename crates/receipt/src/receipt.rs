@@ -1,0 +1,148 @@
+//! A receipt: what was observed and checked, signed.
+
+use std::path::Path;
+
+use docket_base::{Error, Result, document};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Envelope, Facts, Inventory, Kind, PublicKey, SecretKey, Sha256, facts};
+
+/// The SHA-256 of a receipt's payload.
+pub type ReceiptId = Sha256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    NotChecked,
+}
+
+/// One check, as it really went.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub name: String,
+    pub outcome: Outcome,
+    /// What was compared with what, or why nothing was.
+    pub how: String,
+}
+
+impl Check {
+    pub fn new(name: &str, passed: bool, how: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), outcome: if passed { Outcome::Passed } else { Outcome::Failed }, how: how.into() }
+    }
+
+    pub fn not_checked(name: &str, why: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), outcome: Outcome::NotChecked, how: why.into() }
+    }
+}
+
+impl std::fmt::Display for Check {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let outcome = match self.outcome {
+            Outcome::Passed => "passed",
+            Outcome::Failed => "FAILED",
+            Outcome::NotChecked => "not checked",
+        };
+        write!(formatter, "{outcome:<11}  {}: {}", self.name, self.how)
+    }
+}
+
+/// All that a receipt says, before it is signed.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub time: Timestamp,
+    pub tool: String,
+    pub previous: Vec<ReceiptId>,
+    pub evidence: Vec<ReceiptId>,
+    pub checks: Vec<Check>,
+    pub files: Inventory,
+    pub facts: Facts,
+}
+
+impl Draft {
+    pub fn new(facts: impl Into<Facts>, files: Inventory) -> Self {
+        Self {
+            time: Timestamp::now(),
+            tool: concat!("docket ", env!("CARGO_PKG_VERSION")).to_owned(),
+            previous: Vec::new(),
+            evidence: Vec::new(),
+            checks: Vec::new(),
+            files,
+            facts: facts.into(),
+        }
+    }
+
+    pub fn sign(self, key: &SecretKey) -> Result<Receipt> {
+        let payload = facts::encode(&self)?;
+        let envelope = Envelope::seal(&payload, key.public().to_string(), |message| key.sign(message).to_vec());
+        let text = document::to_json(&envelope)?;
+        Ok(Receipt { id: Sha256::of(payload), signer: key.public(), text, body: self })
+    }
+}
+
+/// A receipt whose signature and schema hold. Whether its signer counts is for [`crate::Trust`] to say.
+#[derive(Clone, Debug)]
+pub struct Receipt {
+    pub id: ReceiptId,
+    pub signer: PublicKey,
+    /// The file's content.
+    pub text: String,
+    body: Draft,
+}
+
+impl std::ops::Deref for Receipt {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.body
+    }
+}
+
+impl Receipt {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&document::read_bytes(path)?, &path.display().to_string())
+    }
+
+    /// Bytes that are no envelope are bad input. An envelope that fails its checks is a refusal.
+    pub fn parse(bytes: &[u8], origin: &str) -> Result<Self> {
+        let (payload, signer) = open(bytes, origin)?;
+        let body = facts::decode(&payload, origin).map_err(|error| Error::refused(error.message, error.help))?;
+        Ok(Self { id: Sha256::of(payload), signer, text: document::decode(bytes, origin)?.to_owned(), body })
+    }
+
+    /// The in-toto Statement, as signed.
+    pub fn statement(&self) -> Result<serde_json::Value> {
+        let (payload, _) = open(self.text.as_bytes(), &self.file_name())?;
+        Ok(serde_json::from_slice(&payload).expect("the payload was parsed when the receipt was made"))
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.facts.kind()
+    }
+
+    /// The receipts that this one follows or rests on.
+    pub fn parents(&self) -> impl Iterator<Item = &ReceiptId> {
+        self.previous.iter().chain(&self.evidence)
+    }
+
+    /// Sorts by time.
+    pub fn file_name(&self) -> String {
+        format!("{}-{}-{}.json", self.time.strftime("%Y%m%dT%H%M%S%.6fZ"), self.kind(), self.id.short())
+    }
+}
+
+fn open(bytes: &[u8], origin: &str) -> Result<(Vec<u8>, PublicKey)> {
+    let envelope: Envelope = document::parse_json(bytes, origin)?;
+    let verify = |keyid: &str, message: &[u8], signature: &[u8]| {
+        keyid.parse::<PublicKey>().ok().filter(|key| key.verifies(message, signature))
+    };
+    envelope.open(verify).ok_or_else(|| {
+        Error::refused(
+            format!("{origin} was edited after it was signed: its signature does not match"),
+            "restore the file from version control or from the repo's docket-receipts branch",
+        )
+    })
+}

@@ -1,0 +1,111 @@
+//! A folder with `policies/`, `releases/` and `receipts/`, and the signing of receipts into it.
+
+use std::path::{Path, PathBuf};
+
+use docket_base::{Error, Result, output};
+
+use crate::{Draft, Facts, Inventory, Kind, Ledger, Receipt, SecretKey, Trust, TrustFile, changes};
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub root: PathBuf,
+}
+
+impl Workspace {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    /// A path inside the workspace, without a leading `./` to clutter messages.
+    pub fn join(&self, path: impl AsRef<Path>) -> PathBuf {
+        if self.root == Path::new(".") { path.as_ref().to_owned() } else { self.root.join(path) }
+    }
+
+    pub fn receipts(&self) -> PathBuf {
+        self.join("receipts")
+    }
+
+    pub fn trust_path(&self) -> PathBuf {
+        self.join("policies").join("trust.toml")
+    }
+
+    pub fn ledger(&self) -> Result<Ledger> {
+        Ledger::read(&self.receipts())?.undamaged()
+    }
+
+    /// The workspace's own keys: its trust file, or without one, the user's key.
+    pub fn own_keys(&self) -> Result<TrustFile> {
+        if self.trust_path().exists() {
+            return TrustFile::read(&self.trust_path());
+        }
+        Ok(TrustFile::of(SecretKey::find()?.map(|key| key.public())))
+    }
+
+    /// Stores a receipt, unless it is stored already.
+    pub fn keep(&self, receipt: &Receipt) -> Result<PathBuf> {
+        let path = self.receipts().join(receipt.file_name());
+        if !path.exists() {
+            output::create(&path, &receipt.text)?;
+        }
+        Ok(path)
+    }
+
+    /// The newest trusted receipt of `kind` that lists exactly `files`, which were read from `folder`.
+    pub fn receipt_for(&self, kind: Kind, files: &Inventory, folder: &Path) -> Result<Receipt> {
+        let ledger = self.ledger()?;
+        let trust = Trust::new(&self.own_keys()?, &ledger);
+        let fits = |receipt: &&Receipt| receipt.kind() == kind && changes(&receipt.files, files).is_empty();
+        let found = ledger.all().into_iter().rev().filter(fits).find(|receipt| trust.accepts(receipt));
+        found.cloned().ok_or_else(|| {
+            Error::refused(
+                format!("{} matches no trusted {kind} receipt in {}", folder.display(), self.receipts().display()),
+                "it was edited, or made in another workspace: make it again here, or copy its receipts in",
+            )
+        })
+    }
+
+    /// Loads the user's key. Call it before long work, so that a missing key costs nothing.
+    pub fn notary(&self) -> Result<Notary> {
+        Notary::new(self, SecretKey::load()?, &self.ledger()?)
+    }
+}
+
+/// A key that the workspace trusts, ready to sign.
+pub struct Notary {
+    workspace: Workspace,
+    key: SecretKey,
+    /// The receipt that vouches for this key. It rides along as evidence, so that it travels with every repo.
+    rotation: Option<crate::ReceiptId>,
+}
+
+impl Notary {
+    pub fn new(workspace: &Workspace, key: SecretKey, ledger: &Ledger) -> Result<Self> {
+        let (trust, public) = (Trust::new(&workspace.own_keys()?, ledger), key.public());
+        let path = workspace.trust_path();
+        if trust.is_revoked(&public) {
+            let message = format!("your key {public} is revoked in {}", path.display());
+            return Err(Error::refused(message, "sign with another key: see `docket key generate --help`"));
+        }
+        if !trust.keys.contains_key(&public) {
+            let message = format!("your key {public} is not in {}", path.display());
+            return Err(Error::refused(message, "run `docket key trust` to add it, or set DOCKET_KEY to a listed key"));
+        }
+        let vouches = |receipt: &&Receipt| {
+            matches!(&receipt.facts, Facts::Rotation(rotation) if rotation.new_key == public) && trust.accepts(receipt)
+        };
+        let rotation = ledger.all().into_iter().find(vouches).map(|receipt| receipt.id);
+        Ok(Self { workspace: workspace.clone(), key, rotation })
+    }
+
+    pub fn sign(&self, mut draft: Draft) -> Result<Receipt> {
+        draft.evidence.extend(self.rotation);
+        draft.sign(&self.key)
+    }
+
+    /// Signs a draft and stores it in the workspace.
+    pub fn record(&self, draft: Draft) -> Result<Receipt> {
+        let receipt = self.sign(draft)?;
+        self.workspace.keep(&receipt)?;
+        Ok(receipt)
+    }
+}

@@ -1,0 +1,1 @@
+//! Gate, publish, relicense, delete and audit Hugging Face Hub repos.

@@ -1,0 +1,1 @@
+//! Exact pantry search and ranking for docket.

@@ -1,0 +1,21 @@
+//! One file for each command.
+
+mod schema;
+
+use docket_base::Result;
+
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Schema(schema::Args),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Schema(args) => args.run(context),
+        }
+    }
+}

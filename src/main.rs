@@ -1,0 +1,42 @@
+//! The `docket` command: arguments in, a report out.
+
+mod commands;
+mod context;
+mod report;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::context::Context;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXIT_CODES: &str = "Exit codes: 0 done or verified; 1 refused, or a difference found; 2 bad usage or unreadable \
+input; 3 could not finish or could not check.";
+
+/// Gated releases on the Hugging Face Hub, with signed receipts that a stranger can audit.
+#[derive(Parser)]
+#[command(name = "docket", version, after_help = EXIT_CODES)]
+struct Cli {
+    /// The workspace
+    #[arg(short = 'C', value_name = "DIR", default_value = ".", global = true, help_heading = "Global options")]
+    workspace: PathBuf,
+    /// Print one JSON value on standard output
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// A Hub's URL, or a folder to use as a local Hub [default: HF_ENDPOINT, then huggingface.co]
+    #[arg(long, value_name = "URL|DIR", global = true, help_heading = "Global options")]
+    hub: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let context = Context::new(&cli.workspace, cli.hub, cli.json);
+    report::print(cli.command.run(&context), cli.json)
+}

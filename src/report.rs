@@ -1,0 +1,55 @@
+//! What a command has to say, as text or as JSON.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use docket_base::{Exit, Result};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub struct Report {
+    pub json: Value,
+    pub text: String,
+    pub exit: Exit,
+}
+
+impl Report {
+    pub fn new(json: impl Serialize, text: impl Into<String>) -> Self {
+        Self { json: json!(json), text: text.into(), exit: Exit::Done }
+    }
+
+    pub fn from_lines(json: impl Serialize, lines: impl IntoIterator<Item = String>) -> Self {
+        Self::new(json, lines.into_iter().collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn with_exit(self, exit: Exit) -> Self {
+        Self { exit, ..self }
+    }
+}
+
+/// Text from a Hub or a receipt must not steer the terminal.
+fn harmless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{fffd}")
+}
+
+/// A line on standard error.
+pub fn note(text: &str) {
+    // There is nowhere left to report a failure of standard error.
+    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
+}
+
+pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {
+    let report = result.unwrap_or_else(|error| {
+        note(&format!("error: {}\nhelp: {}", error.message, error.help));
+        Report::new(json!({ "error": error }), "").with_exit(error.exit)
+    });
+    let text = if as_json { format!("{:#}", report.json) } else { harmless(&report.text) };
+    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    match write!(std::io::stdout(), "{text}{ending}") {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            note(&format!("error: cannot write to standard output: {cause}"));
+            ExitCode::from(report.exit.max(Exit::Unfinished).code())
+        }
+        _ => ExitCode::from(report.exit.code()),
+    }
+}
