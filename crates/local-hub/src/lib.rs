@@ -1,1 +1,118 @@
 //! A Hugging Face Hub in a folder, for rehearsals and tests.
+
+mod accounts;
+mod card;
+mod git;
+mod http;
+mod lfs;
+mod patterns;
+mod routes;
+mod server;
+mod store;
+
+use std::path::Path;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use docket_base::{Error, Result};
+
+pub use crate::accounts::Account;
+use crate::accounts::Accounts;
+use crate::server::{Listener, Server};
+use crate::store::Store;
+
+#[derive(Default)]
+pub struct Options {
+    /// 0 picks a free port.
+    pub port: u16,
+    /// With none, any token is that of the folder's owner.
+    pub accounts: Vec<Account>,
+}
+
+/// What [`LocalHub::intercept`] sees of a request.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    /// With the query, and percent-encoded as it was sent.
+    pub path: String,
+    pub has_token: bool,
+}
+
+/// How to fail on purpose.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    None,
+    /// Answer this without doing the work.
+    Answer {
+        status: u16,
+        headers: Vec<(String, String)>,
+    },
+    /// Do the work, then answer this status.
+    LandThen(u16),
+    /// Cut the connection without doing the work.
+    Drop,
+}
+
+type Hook = Arc<dyn Fn(&Request) -> Fault + Send + Sync>;
+
+/// What every request shares.
+struct Hub {
+    store: Store,
+    accounts: Accounts,
+    /// The second origin, which holds large files and takes no token.
+    storage_url: String,
+    /// Signs the addresses on that origin.
+    storage_secret: String,
+    hook: RwLock<Hook>,
+}
+
+/// A running Hub. It has its own threads, and stops when dropped.
+pub struct LocalHub {
+    _server: Server,
+    hub: Arc<Hub>,
+    url: String,
+}
+
+impl LocalHub {
+    /// Serves `folder`, making a Hub of it if it is missing or empty.
+    pub fn start(folder: &Path, options: Options) -> Result<Self> {
+        let accounts = Accounts::new(options.accounts)?;
+        let (api, storage) = (Listener::bind(options.port)?, Listener::bind(0)?);
+        let url = api.url.clone();
+        let hub = Arc::new(Hub {
+            store: Store::open(folder)?,
+            accounts,
+            storage_url: storage.url.clone(),
+            storage_secret: random_hex(),
+            hook: RwLock::new(Arc::new(|_| Fault::None)),
+        });
+        let server = Server::start(&hub, [(api, routes::hub), (storage, routes::storage)]).map_err(|cause| {
+            Error::unfinished(format!("cannot start the local Hub: {cause}"), "run the same command again")
+        })?;
+        Ok(Self { _server: server, hub, url })
+    }
+
+    pub fn exists(folder: &Path) -> bool {
+        Store::exists(folder)
+    }
+
+    /// `http://127.0.0.1:PORT`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Reads and writes every namespace. It is new at each start.
+    pub fn owner_token(&self) -> &str {
+        &self.hub.accounts.owner_token
+    }
+
+    /// Shows every request, on both ports, to `hook`, which may block. It replaces the last hook.
+    pub fn intercept(&self, hook: impl Fn(&Request) -> Fault + Send + Sync + 'static) {
+        *self.hub.hook.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(hook);
+    }
+}
+
+fn random_hex() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
+    hex::encode(bytes)
+}
