@@ -32,7 +32,7 @@ os.environ.update(
 def run_program(*command, code=0, cwd=None, env=None):
     """Runs a program and checks its exit code. `env` adds to the environment."""
     command = [str(part) for part in command]
-    result = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True)
+    result = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
     assert result.returncode == code, f"{command} exited {result.returncode}\n{result.stdout}\n{result.stderr}"
     return result
 

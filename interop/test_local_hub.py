@@ -6,8 +6,9 @@ import threading
 import time
 from pathlib import Path
 
+import httpx2
 import pytest
-from huggingface_hub import CommitOperationAdd, CommitOperationCopy, errors
+from huggingface_hub import CommitOperationAdd, CommitOperationCopy, errors, get_session, lfs
 
 REPO = "acme/model"
 CARD = b"---\nlicense: mit\ntags: [test]\n---\n# A model\n"
@@ -73,8 +74,6 @@ def test_a_repo_from_creation_to_deletion(hub, kind):
 
 
 def test_a_large_file_goes_in_parts_and_gets_a_line_in_gitattributes(api, monkeypatch):
-    from huggingface_hub import lfs
-
     multipart, calls = lfs._upload_multi_part, []
     monkeypatch.setattr(lfs, "_upload_multi_part", lambda **kwargs: calls.append(multipart(**kwargs)))
     content = random.Random(2).randbytes(40 << 20)
@@ -201,8 +200,6 @@ def test_a_purge_takes_bytes_from_a_tag(api, rewrite):
 
 
 def test_the_newer_repo_formats(hub):
-    from huggingface_hub.utils import get_session
-
     api, headers = hub.api(), {"Authorization": "Bearer hf_alice"}
     repo = {"name": "model", "organization": "acme", "hashAlgorithm": "sha256"}
     get_session().post(f"{hub.url}/api/repos/create", json=repo, headers=headers).raise_for_status()
@@ -226,8 +223,6 @@ def test_the_newer_repo_formats(hub):
 
 
 def test_servers_killed_at_work_leave_a_sound_repo(hub, api, serve, run):
-    from huggingface_hub.utils import get_session
-
     acknowledged, chance = [], random.Random(3)
 
     def commit_until_killed(url):
@@ -237,7 +232,7 @@ def test_servers_killed_at_work_leave_a_sound_repo(hub, api, serve, run):
                 address = f"{url}/api/models/{REPO}/commit/main"
                 answer = get_session().post(address, content=body, headers={"Authorization": "Bearer hf_alice"})
                 acknowledged.append(answer.json().get("commitOid", answer.text))
-        except Exception:
+        except httpx2.TransportError:
             return
 
     for _ in range(15):
