@@ -9,6 +9,7 @@ mod inventory;
 mod key;
 mod ledger;
 mod names;
+pub mod oms;
 mod receipt;
 mod statement;
 mod trust;
@@ -30,5 +31,5 @@ use docket_base::document::{NamedSchema, schema};
 
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
-    [vec![schema::<Envelope>(), schema::<TrustFile>()], facts::schemas()].concat()
+    [vec![schema::<Envelope>(), schema::<TrustFile>()], facts::schemas(), oms::schemas()].concat()
 }

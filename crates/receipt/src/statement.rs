@@ -24,7 +24,7 @@ impl<F: PredicateType> Document for Statement<F> {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-enum StatementVersion {
+pub(crate) enum StatementVersion {
     #[serde(rename = "https://in-toto.io/Statement/v1")]
     V1,
 }
