@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod bundle;
 mod hub;
 mod schema;
 
@@ -10,6 +11,7 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Bundle(bundle::Args),
     Hub(hub::Args),
     Schema(schema::Args),
 }
@@ -17,6 +19,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<Report> {
         match self {
+            Self::Bundle(args) => args.run(context),
             Self::Hub(args) => args.run(context),
             Self::Schema(args) => args.run(context),
         }

@@ -1,1 +1,3 @@
 //! Gate, publish, relicense, delete and audit Hugging Face Hub repos.
+
+pub mod bundle;

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use docket_base::progress::{HumanBytes, counted};
+use docket_base::{Exit, Result};
+use docket_release::bundle::{self, ALLOWLIST_FILE, LOCK_FILE, Packed, Survey};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::report::Report;
+
+/// Back up and restore the corpora and runs that git does not keep
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Archive what workspace.json lists, and pin it in workspace.lock.json
+    Pack {
+        /// The archive to write [default: bundles/workspace-DIGEST.tar.gz]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Put back the lock's missing files; never overwrites
+    Restore {
+        /// [default: the lock's archive, in bundles/]
+        archive: Option<PathBuf>,
+    },
+    /// Check the workspace's files against the lock; needs no archive
+    Verify,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let workspace = &context.workspace;
+        match self.action {
+            Action::Pack { out } => {
+                Ok(packed(bundle::pack(workspace, out.map(|out| context.output(&out)).as_deref())?))
+            }
+            Action::Restore { archive } => {
+                let done = bundle::restore(workspace, archive.map(|archive| context.input(&archive)).as_deref())?;
+                let text =
+                    format!("Restored {}; {} already there.", counted(done.restored.len(), "file"), done.already_there);
+                Ok(Report::new(done, text))
+            }
+            Action::Verify => Ok(surveyed(&bundle::verify(workspace)?)),
+        }
+    }
+}
+
+fn packed(Packed { archive, lock, omitted }: Packed) -> Report {
+    let (files, size) = (counted(lock.files.len(), "file"), HumanBytes(lock.archive.size));
+    let mut lines = vec![
+        format!("Packed {files} into {} ({size}, not encrypted).", archive.display()),
+        format!("Commit {ALLOWLIST_FILE} and {LOCK_FILE}, and keep the archive somewhere private."),
+    ];
+    lines.extend(omitted.iter().map(|omission| {
+        let (kind, id, files) = (omission.kind, omission.receipt.short(), counted(omission.files.len(), "file"));
+        format!("warning: a release rests on {kind} receipt {id}, and the bundle lacks {files} of it")
+    }));
+    let json = json!({
+        "archive": archive.to_string_lossy(),
+        "size": lock.archive.size,
+        "sha256": lock.archive.sha256,
+        "files": lock.files.len(),
+        "omitted": omitted,
+    });
+    Report::from_lines(json, lines)
+}
+
+fn surveyed(survey: &Survey) -> Report {
+    let missing = survey.missing.iter().map(|path| format!("missing     {path}"));
+    let mut lines: Vec<_> = missing.chain(survey.mismatched.iter().map(|path| format!("mismatched  {path}"))).collect();
+    let exit = if lines.is_empty() { Exit::Done } else { Exit::Refused };
+    lines.push(format!("{} of {} as in {LOCK_FILE}.", survey.matched, counted(survey.matched + lines.len(), "file")));
+    Report::from_lines(survey, lines).with_exit(exit)
+}
