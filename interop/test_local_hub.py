@@ -199,17 +199,18 @@ def test_a_purge_takes_bytes_from_a_tag(api, rewrite):
     assert status_of(get, api, "model.bin", revision="v1") == 404
 
 
-def test_the_newer_repo_formats(hub):
+def test_the_newer_repo_formats(hub, run):
     api, headers = hub.api(), {"Authorization": "Bearer hf_alice"}
     repo = {"name": "model", "organization": "acme", "hashAlgorithm": "sha256"}
     get_session().post(f"{hub.url}/api/repos/create", json=repo, headers=headers).raise_for_status()
-    many = [CommitOperationAdd(f"{index}.txt", str(index).encode()) for index in range(150)]
+    many = [CommitOperationAdd(f"{index}.txt", b"ab" * (index % 140) ** 2) for index in range(150)]
     api.create_commit(REPO, many, commit_message="Many")
     api.merge_pull_request(REPO, put(api, "model.bin", WEIGHTS, create_pr=True).pr_num)
     api.create_tag(REPO, tag="v1", tag_message="A release")
     head = api.repo_info(REPO, revision="v1").sha
     assert len(head) == 64
-    assert get(api, "7.txt", revision=head) == b"7"
+    assert get(api, "7.txt", revision=head) == b"ab" * 49
+    run("git", "-C", git_folder(hub), "fsck", "--strict")
 
     settings = f"{hub.url}/api/models/{REPO}/settings"
     get_session().put(settings, json={"storageVersion": 2}, headers=headers).raise_for_status()

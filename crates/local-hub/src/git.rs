@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use git2::{
-    Buf, Commit, ErrorCode, FileMode, ObjectFormat, ObjectType, Oid, Reference, Repository, RepositoryInitOptions,
+    Commit, ErrorCode, FileMode, ObjectFormat, ObjectType, Oid, Reference, Repository, RepositoryInitOptions,
     Signature, Sort, Tree,
 };
 
 use crate::http::{Failure, Outcome};
 use crate::lfs::Pointer;
+use crate::pack;
 use crate::store::{Lock, optional};
 
 pub const MAIN: &str = "refs/heads/main";
@@ -26,6 +28,23 @@ pub struct Entry {
     pub path: String,
     pub id: Oid,
     pub is_folder: bool,
+}
+
+/// The files of the tree that was last asked for. Clients fetch a tree file by file, and libgit2 would parse its
+/// folders again for each. A tree's id fixes its content, so this is never stale.
+#[derive(Default)]
+pub struct RecentTree(Mutex<Option<(Oid, Arc<Files>)>>);
+
+impl RecentTree {
+    pub fn files(&self, git: &Git, commit: &Commit) -> Outcome<Arc<Files>> {
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let files = match recent.take() {
+            Some((tree, files)) if tree == commit.tree_id() => files,
+            _ => Arc::new(git.files(commit)?),
+        };
+        *recent = Some((commit.tree_id(), Arc::clone(&files)));
+        Ok(files)
+    }
 }
 
 pub struct Git(Repository);
@@ -163,19 +182,13 @@ impl Git {
         if blobs.len() < PACK_FROM {
             return blobs.iter().map(|blob| Ok(self.blob(blob)?)).collect();
         }
-        let staging = Self::open(self.path())?;
-        let memory = staging.odb()?;
-        memory.add_new_mempack_backend(1000)?;
-        let ids = blobs.iter().map(|blob| memory.write(ObjectType::Blob, blob)).collect::<Result<Vec<_>, _>>()?;
-        let (mut builder, mut pack) = (staging.packbuilder()?, Buf::new());
-        ids.iter().try_for_each(|id| builder.insert_object(*id, None))?;
-        builder.write_buf(&mut pack)?;
+        let format = self.object_format();
         let objects = self.odb()?;
         let mut writer = objects.packwriter()?;
-        writer.write_all(&pack)?;
+        writer.write_all(&pack::of_blobs(blobs, format)?)?;
         writer.commit()?;
         objects.refresh()?;
-        Ok(ids)
+        blobs.iter().map(|blob| Ok(Oid::hash_object_ext(ObjectType::Blob, blob, format)?)).collect()
     }
 
     pub fn write_tree(&self, files: &Files) -> Outcome<Tree<'_>> {

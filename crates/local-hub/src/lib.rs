@@ -5,6 +5,7 @@ mod card;
 mod git;
 mod http;
 mod lfs;
+mod pack;
 mod patterns;
 mod routes;
 mod server;
@@ -17,6 +18,7 @@ use docket_base::{Error, Result};
 
 pub use crate::accounts::Account;
 use crate::accounts::Accounts;
+use crate::git::RecentTree;
 use crate::server::{Listener, Server};
 use crate::store::Store;
 
@@ -58,6 +60,7 @@ type Hook = Arc<dyn Fn(&Request) -> Fault + Send + Sync>;
 struct Hub {
     store: Store,
     accounts: Accounts,
+    recent_tree: RecentTree,
     /// The second origin, which holds large files and takes no token.
     storage_url: String,
     /// Signs the addresses on that origin.
@@ -81,6 +84,7 @@ impl LocalHub {
         let hub = Arc::new(Hub {
             store: Store::open(folder)?,
             accounts,
+            recent_tree: RecentTree::default(),
             storage_url: storage.url.clone(),
             storage_secret: random_hex(),
             hook: RwLock::new(Arc::new(|_| Fault::None)),

@@ -25,8 +25,8 @@ const CHUNK_BYTES: u64 = 512 << 10;
 fn find<'a>(visit: &Visit, git: &'a Git, revision: &str, path: &str) -> Outcome<(Oid, Blob<'a>)> {
     visit.may_read()?;
     let commit = git.resolve(revision)?;
-    let file = git.entry(&commit.tree()?, path)?.filter(|entry| !entry.is_folder);
-    Ok((commit.id(), git.find_blob(file.ok_or_else(|| Failure::no_entry(path))?.id)?))
+    let blob = visit.hub.recent_tree.files(git, &commit)?.get(path).copied();
+    Ok((commit.id(), git.find_blob(blob.ok_or_else(|| Failure::no_entry(path))?)?))
 }
 
 pub fn resolve(visit: &Visit, revision: &str, path: &str) -> Outcome {

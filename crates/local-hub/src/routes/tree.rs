@@ -1,5 +1,7 @@
 //! Listings of files and folders.
 
+use std::collections::HashMap;
+
 use axum::http::header;
 use git2::Oid;
 use serde::Deserialize;
@@ -67,7 +69,8 @@ pub fn paths_info(visit: &Visit, call: &mut Call, revision: &str) -> Outcome {
         return Err(Failure::too_large(format!("Ask about at most {MAX_PATHS} paths at a time")));
     }
     let git = visit.repo.git()?;
-    let root = git.resolve(revision)?.tree()?;
-    let entries = paths.iter().filter_map(|path| git.entry(&root, path).transpose());
-    reply(entries.map(|entry| describe(visit, &git, &entry?)).collect::<Outcome<Vec<_>>>()?)
+    let all = git.entries(git.resolve(revision)?.tree_id(), "", true)?;
+    let by_path: HashMap<&str, &Entry> = all.iter().map(|entry| (entry.path.as_str(), entry)).collect();
+    let entries = paths.iter().filter_map(|path| by_path.get(path.as_str()));
+    reply(entries.map(|entry| describe(visit, &git, entry)).collect::<Outcome<Vec<_>>>()?)
 }

@@ -59,7 +59,7 @@ pub fn preupload(visit: &Visit, call: &mut Call, revision: &str) -> Outcome {
     require_few(asked.files.len())?;
     let git = visit.repo.git()?;
     let commit = git.resolve(revision)?;
-    let tree = commit.tree()?;
+    let present = visit.hub.recent_tree.files(&git, &commit)?;
     let tracked = Patterns::tracked(&git.text(&commit, ATTRIBUTES_FILE)?)?;
     let ignored = Patterns::ignored(&asked.git_ignore.map_or_else(|| git.text(&commit, ".gitignore"), Ok)?)?;
     let xet_only = visit.repo.settings.xet_only;
@@ -72,11 +72,11 @@ pub fn preupload(visit: &Visit, call: &mut Call, revision: &str) -> Outcome {
         let is_large = size > 0 && (size > MAX_INLINE_BYTES || is_binary || tracked.matches(&path));
         let mode = if is_large { large_mode } else { "regular" };
         let mut file = json!({ "path": path, "uploadMode": mode, "shouldIgnore": ignored.matches_with_folders(&path) });
-        if let Some(existing) = git.entry(&tree, &path)?.filter(|entry| !entry.is_folder) {
-            match git.describe(existing.id)?.1 {
+        if let Some(&existing) = present.get(&*path) {
+            match git.describe(existing)?.1 {
                 Some(pointer) if xet_only => file["xetHash"] = json!(pointer.xet_hash()),
                 Some(pointer) => file["oid"] = json!(pointer.oid),
-                None => file["oid"] = json!(existing.id.to_string()),
+                None => file["oid"] = json!(existing.to_string()),
             }
         }
         files.push(file);
