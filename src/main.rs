@@ -36,6 +36,12 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "recipes")]
+    #[expect(unsafe_code)]
+    // SAFETY: no thread has been started yet.
+    unsafe {
+        commands::recipes::quieten_mesa();
+    }
     let cli = Cli::parse();
     let context = Context::new(&cli.workspace, cli.hub, cli.json);
     report::print(cli.command.run(&context), cli.json)

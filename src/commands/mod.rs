@@ -2,6 +2,8 @@
 
 mod bundle;
 mod hub;
+#[cfg(feature = "recipes")]
+pub mod recipes;
 mod schema;
 
 use docket_base::Result;
@@ -13,6 +15,9 @@ use crate::report::Report;
 pub enum Command {
     Bundle(bundle::Args),
     Hub(hub::Args),
+    #[cfg(feature = "recipes")]
+    #[command(flatten)]
+    Recipes(recipes::Command),
     Schema(schema::Args),
 }
 
@@ -21,6 +26,8 @@ impl Command {
         match self {
             Self::Bundle(args) => args.run(context),
             Self::Hub(args) => args.run(context),
+            #[cfg(feature = "recipes")]
+            Self::Recipes(command) => command.run(context),
             Self::Schema(args) => args.run(context),
         }
     }

@@ -14,8 +14,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, _: &Context) -> Result<Report> {
-        let schemas: BTreeMap<_, _> =
-            [docket_receipt::schemas(), docket_release::bundle::schemas()].into_iter().flatten().collect();
+        let schemas = [
+            docket_receipt::schemas(),
+            docket_release::bundle::schemas(),
+            #[cfg(feature = "recipes")]
+            super::recipes::schemas(),
+        ];
+        let schemas: BTreeMap<_, _> = schemas.into_iter().flatten().collect();
         let Some(name) = self.name else {
             let names: Vec<&str> = schemas.into_keys().collect();
             return Ok(Report::new(&names, names.join("\n")));

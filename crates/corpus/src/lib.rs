@@ -1,1 +1,27 @@
-//! Recipe readers, ingredient normaliser and corpus files for docket.
+//! Recipes as people have them in, a hashed corpus out.
+
+mod build;
+mod catalog;
+mod families;
+mod folder;
+mod names;
+mod read;
+mod recipe;
+pub mod starter;
+mod tally;
+
+pub use build::{Built, Options, build};
+pub use catalog::Catalog;
+pub use families::Split;
+pub use folder::{Corpus, Description};
+pub use names::{Lexicon, LineMatch, Normaliser, Resolver, Vocabulary, match_lines};
+pub use read::{Columns, Input, clean, is_dataset_file, json_lines, language_code};
+pub use recipe::Text;
+pub use tally::Remark;
+
+use docket_base::document::{NamedSchema, schema};
+
+/// The schema of every file that this crate reads or writes.
+pub fn schemas() -> Vec<NamedSchema> {
+    vec![schema::<Description>(), schema::<Lexicon>(), schema::<starter::Dishes>(), schema::<tally::Dropped>()]
+}

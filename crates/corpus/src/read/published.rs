@@ -1,0 +1,68 @@
+//! Hub datasets: the licence on any dataset's card, and llmmm's layout, whose titles and lines lie apart from its rows.
+
+use std::io::Read;
+use std::path::Path;
+
+use docket_base::{IoContext, Result, document};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Columns, Raw, Sink, cells, open, parquet};
+
+/// The file that marks the layout.
+pub const INDEX: &str = "index/ingredient-index.json";
+pub const TEXT_SHARDS: &str = "index/text";
+
+/// The `license` in the front matter of a folder's card.
+pub fn license(root: &Path) -> Result<Option<String>> {
+    let path = root.join("README.md");
+    let card = if path.exists() { document::read_text(&path)? } else { String::new() };
+    let Some((front, _)) = card.strip_prefix("---").and_then(|rest| rest.split_once("\n---")) else { return Ok(None) };
+    let front: Value = serde_saphyr::from_str(front).reading(&path)?;
+    Ok(Some(cells::list(front["license"].clone()).join(" AND ")).filter(|license| !license.is_empty()))
+}
+
+#[derive(Default, Deserialize)]
+struct Shard {
+    first_id: u64,
+    titles: Vec<Value>,
+    ingredient_lines: Vec<Value>,
+}
+
+impl Shard {
+    fn read(root: &Path, number: u64) -> Result<Self> {
+        let (path, mut bytes) = (root.join(TEXT_SHARDS).join(format!("{number:04}.json.gz")), Vec::new());
+        open(&path)?.take(document::MAX_BYTES).read_to_end(&mut bytes).reading(&path)?;
+        serde_json::from_slice(&bytes).reading(&path)
+    }
+
+    fn text(&self, id: u64) -> Option<(&Value, &Value)> {
+        let position = usize::try_from(id.checked_sub(self.first_id)?).ok()?;
+        self.titles.get(position).zip(self.ingredient_lines.get(position))
+    }
+}
+
+pub fn read(root: &Path, path: &Path, sink: &mut Sink) -> Result<()> {
+    let has_text = root.join(TEXT_SHARDS).exists();
+    let mut shard = if has_text { Shard::read(root, 0)? } else { Shard::default() };
+    let (shard_rows, columns) = (shard.titles.len().max(1) as u64, Columns::default());
+    parquet::read(path, &columns, &mut |number, row| {
+        let id = row["id"].as_u64().filter(|_| has_text);
+        let mut recipe = match columns.recipe(row) {
+            Ok(recipe) => recipe,
+            Err(fault) => return sink(number, Raw::Faulty(fault)),
+        };
+        recipe.terms = Some(recipe.text.lines.clone());
+        if let Some(id) = id {
+            if shard.text(id).is_none() {
+                shard = Shard::read(root, id / shard_rows)?;
+            }
+            let (title, lines) = shard.text(id).ok_or(format!("no shard holds record {id}")).reading(root)?;
+            recipe.text.title = cells::single(title.clone());
+            if !lines.is_null() {
+                recipe.text.lines = cells::list(lines.clone());
+            }
+        }
+        sink(number, Raw::Recipe(recipe.into()))
+    })
+}

@@ -1,0 +1,116 @@
+//! A module's parameters as safetensors, each named by its path of fields.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use burn::module::{ModuleMapper, ModuleVisitor, Param};
+use burn::prelude::*;
+use docket_base::{Error, IoContext, Result, output};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use crate::layers::{floats, to_host};
+
+/// Shapes and values by name, on the host.
+#[derive(Clone, Default, PartialEq)]
+pub struct Checkpoint(pub BTreeMap<String, (Vec<usize>, Vec<f32>)>);
+
+impl Checkpoint {
+    /// The names start with `root`.
+    pub fn of(module: &impl Module, root: &str) -> Result<Self> {
+        let mut collector = Collector { path: vec![root.to_owned()], tensors: Vec::new() };
+        module.visit(&mut collector);
+        let tensors = collector.tensors.into_iter().map(|(name, shape, values)| Ok((name, (shape, values?))));
+        tensors.collect::<Result<_>>().map(Self)
+    }
+
+    pub fn parameters(&self) -> u64 {
+        self.0.values().map(|(_, values)| values.len() as u64).sum()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let views = self.0.iter().map(|(name, (shape, values))| {
+            (name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).expect("shapes fit values"))
+        });
+        safetensors::serialize(views, None).expect("the header is small")
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        output::create(path, self.to_bytes())
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).reading(path)?;
+        let tensor = |(name, view): (&str, TensorView)| {
+            let values: Vec<f32> = bytemuck::pod_collect_to_vec(view.data());
+            if view.dtype() != Dtype::F32 || !values.iter().all(|value| value.is_finite()) {
+                return Err(unfit(path, format!("{name} is not all finite 32-bit floats")));
+            }
+            Ok((name.to_owned(), (view.shape().to_vec(), values)))
+        };
+        SafeTensors::deserialize(&bytes).reading(path)?.iter().map(tensor).collect::<Result<_>>().map(Self)
+    }
+
+    /// Fails unless the names and shapes are exactly those of `expected`.
+    pub fn check_layout(&self, expected: &Self, path: &Path) -> Result<()> {
+        for name in expected.0.keys().chain(self.0.keys()) {
+            let fault = match (self.0.get(name), expected.0.get(name)) {
+                (Some((shape, _)), Some((wanted, _))) if shape == wanted => continue,
+                (Some((shape, _)), Some((wanted, _))) => format!("{name} has the shape {shape:?}, not {wanted:?}"),
+                (None, _) => format!("{name} is missing"),
+                (_, None) => format!("{name} is no part of the model"),
+            };
+            return Err(unfit(path, fault));
+        }
+        Ok(())
+    }
+
+    /// Gives `module` these values. `path` names their file in errors.
+    pub fn fill<M: Module>(self, module: M, root: &str, path: &Path) -> Result<M> {
+        self.check_layout(&Self::of(&module, root)?, path)?;
+        Ok(module.map(&mut Filler { path: vec![root.to_owned()], checkpoint: self }))
+    }
+}
+
+pub fn unfit(path: &Path, fault: String) -> Error {
+    Error::input(format!("{}: {fault}", path.display()), "use the weights and the config that were saved together")
+}
+
+struct Collector {
+    path: Vec<String>,
+    tensors: Vec<(String, Vec<usize>, Result<Vec<f32>>)>,
+}
+
+impl ModuleVisitor for Collector {
+    fn enter_module(&mut self, name: &str, _: &str) {
+        self.path.push(name.to_owned());
+    }
+
+    fn exit_module(&mut self, _: &str, _: &str) {
+        self.path.pop();
+    }
+
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+        self.tensors.push((self.path.join("."), param.val().dims().to_vec(), to_host(param.val())));
+    }
+}
+
+struct Filler {
+    path: Vec<String>,
+    checkpoint: Checkpoint,
+}
+
+impl ModuleMapper for Filler {
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let (_, values) = self.checkpoint.0.remove(&self.path.join(".")).expect("the layout was checked");
+        Param::from_tensor(floats(values, param.val().dims(), &param.val().device()))
+    }
+
+    fn enter_module(&mut self, name: &str, _: &str) {
+        self.path.push(name.to_owned());
+    }
+
+    fn exit_module(&mut self, _: &str, _: &str) {
+        self.path.pop();
+    }
+}

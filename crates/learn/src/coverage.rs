@@ -1,0 +1,89 @@
+//! Counts each record as it is fed to a model, and compares the counts with the corpus.
+
+use docket_base::{Error, Result};
+use docket_receipt::Check;
+use docket_receipt::facts::TrainingPass;
+use docket_search::Sets;
+
+/// The visits of one pass.
+pub struct Coverage {
+    visits: Vec<u8>,
+    examples: u64,
+    slots: u64,
+    steps: u64,
+}
+
+impl Coverage {
+    pub fn new(sets: &Sets) -> Self {
+        Self { visits: vec![0; sets.len()], examples: 0, slots: 0, steps: 0 }
+    }
+
+    /// Records one step's examples: the row of each, and how many ingredients it was made from.
+    pub fn step(&mut self, examples: impl IntoIterator<Item = (usize, usize)>) {
+        for (row, slots) in examples {
+            self.visits[row] = self.visits[row].saturating_add(1);
+            self.examples += 1;
+            self.slots += slots as u64;
+        }
+        self.steps += 1;
+    }
+
+    /// Fails unless the pass saw every eligible row of `sets` once, whole, and no other.
+    pub fn close(
+        self,
+        stage: &str,
+        epoch: usize,
+        loss: f64,
+        sets: &Sets,
+        eligible: impl Fn(usize) -> bool,
+    ) -> Result<TrainingPass> {
+        let wrong = (0..sets.len()).filter(|&row| self.visits[row] != u8::from(eligible(row))).count();
+        let slots: u64 =
+            sets.iter().enumerate().filter(|(row, _)| eligible(*row)).map(|(_, set)| set.len() as u64).sum();
+        if wrong > 0 || slots != self.slots {
+            let message = format!(
+                "{stage} epoch {epoch} miscounted {wrong} records, and saw {} of {slots} ingredients",
+                self.slots
+            );
+            return Err(Error::refused(message, "check that nothing else writes to the corpus, and train again"));
+        }
+        Ok(TrainingPass {
+            stage: stage.to_owned(),
+            epoch: epoch as u64,
+            steps: self.steps,
+            loss,
+            unique_recipes: self.visits.iter().filter(|&&visits| visits > 0).count() as u64,
+            examples_seen: self.examples,
+            ingredient_slots_seen: self.slots,
+            every_eligible_recipe_once: wrong == 0,
+        })
+    }
+}
+
+/// Compares the passes with the number of `records` that the corpus receipt states for their rows.
+pub fn check(passes: &[TrainingPass], records: u64) -> Check {
+    let covers = |pass: &TrainingPass| {
+        pass.every_eligible_recipe_once && [pass.unique_recipes, pass.examples_seen] == [records; 2]
+    };
+    let covering = passes.iter().filter(|pass| covers(pass)).count();
+    let how = format!(
+        "{covering} of {} passes saw each of the hashed corpus's {records} eligible records once",
+        passes.len()
+    );
+    Check::new("coverage", covering == passes.len() && covering > 0, how)
+}
+
+#[test]
+fn a_skipped_repeated_cut_or_held_out_record_stops_the_run() {
+    let sets = Sets::collect([&[1][..], &[1, 2], &[3, 4]]);
+    let close = |examples: &[(usize, usize)]| {
+        let mut coverage = Coverage::new(&sets);
+        coverage.step(examples.iter().copied());
+        coverage.close("test", 1, 0.0, &sets, |row| row < 2)
+    };
+    let pass = close(&[(1, 2), (0, 1)]).unwrap();
+    assert_eq!((pass.unique_recipes, pass.ingredient_slots_seen, pass.steps), (2, 3, 1));
+    for examples in [&[(1, 2)][..], &[(0, 1), (0, 1), (0, 1)], &[(0, 1), (1, 1)], &[(0, 1), (2, 2)]] {
+        assert!(close(examples).is_err(), "{examples:?}");
+    }
+}

@@ -1,0 +1,42 @@
+//! A training declaration of any kind, told apart by its `model` key.
+
+use std::path::Path;
+
+use docket_base::{Error, Result, document};
+use docket_corpus::Corpus;
+use docket_receipt::facts;
+
+use crate::{Hardware, Trained, predictor};
+
+pub enum Declaration {
+    Predictor(predictor::Declaration),
+}
+
+impl Declaration {
+    /// `origin` names the file in errors.
+    pub fn parse(text: &str, origin: &str) -> Result<Self> {
+        let help = "a declaration is TOML that starts with model = \"predictor\"";
+        let keys: toml::Table = text.parse().map_err(|cause| Error::input(format!("{origin}: {cause}"), help))?;
+        match keys.get("model").and_then(toml::Value::as_str) {
+            Some(predictor::MODEL) => predictor::Declaration::parse(text, origin).map(Self::Predictor),
+            Some(other) => Err(Error::input(format!("{origin}: no model is named {other:?}"), help)),
+            None => Err(Error::input(format!("{origin} names no model"), help)),
+        }
+    }
+
+    /// Trains into `folder`, which must be empty. `receipt` is what the corpus's receipt states.
+    pub fn train(
+        &self,
+        corpus: &Corpus,
+        receipt: &facts::Corpus,
+        hardware: &Hardware,
+        folder: &Path,
+    ) -> Result<Trained> {
+        let job = crate::run::Job { corpus, receipt, hardware, folder, started: std::time::Instant::now() };
+        let trained = match self {
+            Self::Predictor(declaration) => predictor::train(declaration, &job)?,
+        };
+        document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;
+        Ok(trained)
+    }
+}

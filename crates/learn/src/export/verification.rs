@@ -1,0 +1,118 @@
+//! Evidence that a package loads as the model that was trained, and the check of it by anyone later.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use docket_base::{Document, Result, document};
+use docket_receipt::{Check, FileRecord, Sha256};
+use docket_search::{Ingredient, MAX_LENGTH};
+use rand::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::predictor::{CONFIG, Predictor, Suggestion, WEIGHTS};
+use crate::{Manifest, Random};
+
+pub const VERIFICATION: &str = "training_verification.json";
+
+const PARITY_SIZES: [usize; 6] = [2, 3, 8, 16, 32, 97];
+const PARITY_CONTEXTS: usize = 32;
+
+/// Other processors add floats in other orders.
+pub(super) const TOLERANCE: f32 = 1e-3;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Verification {
+    pub corpus_sha256: Sha256,
+    pub config_sha256: Sha256,
+    pub model_file: FileRecord,
+    pub checks: Vec<Check>,
+    /// What `docket recipe check` must get again.
+    #[schemars(length(min = 1, max = 100))]
+    pub predictions: Vec<Prediction>,
+}
+
+impl Document for Verification {
+    const SCHEMA: &'static str = "training-verification.v1";
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Prediction {
+    #[schemars(length(max = MAX_LENGTH))]
+    pub context: Vec<String>,
+    #[schemars(length(min = 1))]
+    pub top: Vec<Suggestion>,
+}
+
+impl Verification {
+    /// Loads the package in `folder` and compares it with `trained`.
+    pub(super) fn make(trained: &Predictor, manifest: &Manifest, folder: &Path) -> Result<Self> {
+        let reloaded = Predictor::load(folder)?;
+        let checkpoint = reloaded.checkpoint()?;
+        let (mut ids, mut rng): (Vec<_>, _) =
+            ((0..trained.vocabulary.size() as Ingredient).collect(), Random::seed_from_u64(0));
+        let mut equal = 0;
+        for size in PARITY_SIZES {
+            let contexts: Vec<Vec<_>> =
+                (0..PARITY_CONTEXTS).map(|_| ids.sample(&mut rng, size).copied().collect()).collect();
+            let contexts: Vec<_> = contexts.iter().map(Vec::as_slice).collect();
+            let (before, after) = (trained.logits(&contexts)?, reloaded.logits(&contexts)?);
+            equal +=
+                before.chunks(ids.len()).zip(after.chunks(ids.len())).filter(|(before, after)| before == after).count();
+        }
+        let contexts = PARITY_SIZES.len() * PARITY_CONTEXTS;
+        let checks = vec![
+            Check::new(
+                "tensors",
+                checkpoint == trained.checkpoint()?,
+                format!("{} reloaded tensors compared with the run's", checkpoint.0.len()),
+            ),
+            Check::new(
+                "reload parity",
+                equal == contexts,
+                format!("{equal} of {contexts} seeded contexts gave identical logits"),
+            ),
+        ];
+
+        // Contexts of common ingredients, which are the records of no one recipe.
+        ids.sort_by_key(|&id| Reverse(manifest.ingredient_frequency.get(usize::from(id))));
+        let predict = |size: usize| {
+            let context: Vec<_> = ids.iter().skip(1).step_by(2 * size + 1).take(size).copied().collect();
+            let names = context.iter().map(|&id| trained.vocabulary.name(id).to_owned()).collect();
+            Ok(Prediction { context: names, top: trained.complete(&context, 10)? })
+        };
+        let hash = |name: &str| {
+            docket_receipt::folder::hash_file(&folder.join(name), None, &docket_base::progress::ProgressBar::hidden())
+        };
+        Ok(Self {
+            corpus_sha256: manifest.corpus_sha256,
+            config_sha256: Sha256::of(document::read_bytes(&folder.join(CONFIG))?),
+            model_file: hash(WEIGHTS)?,
+            checks,
+            predictions: [2, 3, 4].into_iter().map(predict).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Loads the package in `folder` and repeats what its export recorded.
+pub fn check(folder: &Path) -> Result<Vec<Check>> {
+    let (predictor, recorded) =
+        (Predictor::load(folder)?, document::read_json::<Verification>(&folder.join(VERIFICATION))?);
+    let repeat = |Prediction { context, top }: &Prediction| {
+        let ids: Option<Vec<_>> = context.iter().map(|name| predictor.vocabulary.id(name)).collect();
+        let all = ids.map(|ids| predictor.complete(&ids, usize::MAX)).transpose()?.unwrap_or_default();
+        // Each name must have its score and each place its score, so only a near tie may swap.
+        let repeated = |&(place, recorded): &(usize, &Suggestion)| {
+            let found = [all.get(place), all.iter().find(|other| other.ingredient == recorded.ingredient)];
+            found.iter().all(|found| found.is_some_and(|found| (found.score - recorded.score).abs() <= TOLERANCE))
+        };
+        let count = top.iter().enumerate().filter(repeated).count();
+        let how = format!(
+            "{count} of {} suggestions for {} are as recorded, within {TOLERANCE}",
+            top.len(),
+            context.join(", ")
+        );
+        Ok(Check::new("prediction", count == top.len(), how))
+    };
+    recorded.predictions.iter().map(repeat).collect()
+}

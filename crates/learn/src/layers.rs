@@ -1,0 +1,82 @@
+//! Building blocks, with PyTorch's names and layouts so that a checkpoint needs no translation.
+
+use burn::module::Param;
+use burn::prelude::*;
+use burn::tensor::{Distribution, module};
+
+use crate::Random;
+
+/// Draws first weights on the host, so that every device starts from the same ones.
+pub struct Init<'a> {
+    pub rng: Random,
+    pub device: &'a Device,
+}
+
+impl Init<'_> {
+    pub fn draw<const D: usize>(&mut self, shape: [usize; D], distribution: Distribution) -> Param<Tensor<D>> {
+        Param::from_data(TensorData::random::<f32, _, _>(shape, distribution, &mut self.rng), self.device)
+    }
+
+    pub fn uniform<const D: usize>(&mut self, shape: [usize; D], bound: f64) -> Param<Tensor<D>> {
+        self.draw(shape, Distribution::Uniform(-bound, bound))
+    }
+
+    pub fn constant(&self, size: usize, value: f32) -> Param<Tensor<1>> {
+        Param::from_tensor(Tensor::full([size], value, self.device))
+    }
+
+    pub fn dense(&mut self, inputs: usize, outputs: usize) -> Dense {
+        let bound = (inputs as f64).sqrt().recip();
+        Dense { weight: self.uniform([outputs, inputs], bound), bias: self.uniform([outputs], bound) }
+    }
+
+    pub fn norm(&self, size: usize) -> Norm {
+        Norm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
+    }
+}
+
+/// `x·Wᵀ + b`, for a weight of shape [outputs, inputs].
+pub fn affine(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>) -> Tensor<2> {
+    module::linear(x, weight.transpose(), Some(bias))
+}
+
+#[derive(Module, Debug)]
+pub struct Dense {
+    pub weight: Param<Tensor<2>>,
+    pub bias: Param<Tensor<1>>,
+}
+
+impl Dense {
+    pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        affine(x, self.weight.val(), self.bias.val())
+    }
+}
+
+#[derive(Module, Debug)]
+pub struct Norm {
+    weight: Param<Tensor<1>>,
+    bias: Param<Tensor<1>>,
+}
+
+impl Norm {
+    pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        module::layer_norm(x, self.weight.val(), Some(self.bias.val()), 1e-5)
+    }
+}
+
+pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub fn integers<const D: usize>(values: Vec<i32>, shape: [usize; D], device: &Device) -> Tensor<D, Int> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub fn to_host<const D: usize>(tensor: Tensor<D>) -> docket_base::Result<Vec<f32>> {
+    tensor.try_into_vec_as().map_err(|cause| {
+        docket_base::Error::unfinished(format!("the device failed: {cause}"), "try a smaller batch, or --device cpu")
+    })
+}
+
+/// Added to a logit to rule it out. Finite, so that no product with it is NaN.
+pub const RULED_OUT: f32 = -1e4;

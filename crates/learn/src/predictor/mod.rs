@@ -1,0 +1,98 @@
+//! The masked-set predictor: given some of a recipe's ingredients, which is missing?
+
+mod evaluate;
+mod network;
+mod train;
+
+use std::path::Path;
+
+use burn::prelude::Device;
+use docket_base::{Document, Error, Result, document};
+use docket_corpus::Vocabulary;
+use docket_search::Ingredient;
+use rand::SeedableRng;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use evaluate::Case;
+pub(crate) use evaluate::{score_files, test_files};
+pub use network::Architecture;
+pub use train::Declaration;
+pub(crate) use train::train;
+
+use crate::Random;
+use crate::checkpoint::{Checkpoint, unfit};
+use crate::layers::{Init, to_host};
+use network::Network;
+
+pub const MODEL: &str = "predictor";
+pub const CONFIG: &str = "config.json";
+pub const WEIGHTS: &str = "model.safetensors";
+
+/// What every tensor's name starts with.
+const ROOT: &str = "network";
+
+/// The reference's `config.json`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Config {
+    pub architecture: Architecture,
+    /// Ingredient names by id.
+    pub vocabulary: Vec<String>,
+}
+
+impl Document for Config {
+    const SCHEMA: &'static str = "predictor-config.v1";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Suggestion {
+    pub ingredient: String,
+    /// The raw logit.
+    pub score: f32,
+}
+
+/// A trained predictor, on the CPU.
+pub struct Predictor {
+    network: Network,
+    pub architecture: Architecture,
+    pub vocabulary: Vocabulary,
+}
+
+impl Predictor {
+    /// From a run, a package of docket's, or one of the reference's.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let (config, weights) = (folder.join(CONFIG), folder.join(WEIGHTS));
+        if !config.exists() {
+            let message = format!("{} holds no predictor: it has no {CONFIG}", folder.display());
+            return Err(Error::input(message, "name a predictor's run or package"));
+        }
+        let Config { architecture, vocabulary } = document::read_json(&config)?;
+        architecture.check(config.display())?;
+        let (vocabulary, checkpoint) = (Vocabulary::new(vocabulary, config.display())?, Checkpoint::read(&weights)?);
+        // Before any memory is spent on the config's word.
+        if architecture.least_parameters(vocabulary.size()) > 2 * checkpoint.parameters() {
+            return Err(unfit(&weights, format!("it has far fewer parameters than {CONFIG} calls for")));
+        }
+        let mut init = Init { rng: Random::seed_from_u64(0), device: &Device::flex() };
+        let network = checkpoint.fill(Network::new(&architecture, vocabulary.size(), &mut init), ROOT, &weights)?;
+        Ok(Self { network, architecture, vocabulary })
+    }
+
+    pub(crate) fn checkpoint(&self) -> Result<Checkpoint> {
+        Checkpoint::of(&self.network, ROOT)
+    }
+
+    /// One row of logits for each context.
+    pub(crate) fn logits(&self, contexts: &[&[Ingredient]]) -> Result<Vec<f32>> {
+        to_host(self.network.forward(contexts))
+    }
+
+    /// The `top` ingredients outside `context`, ties by lower id.
+    pub fn complete(&self, context: &[Ingredient], top: usize) -> Result<Vec<Suggestion>> {
+        let mut ranked: Vec<(Ingredient, f32)> = (0..=Ingredient::MAX).zip(self.logits(&[context])?).collect();
+        ranked.retain(|(id, _)| !context.contains(id));
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let suggestion = |(id, score)| Suggestion { ingredient: self.vocabulary.name(id).to_owned(), score };
+        Ok(ranked.into_iter().take(top).map(suggestion).collect())
+    }
+}

@@ -1,0 +1,120 @@
+//! The twenty numbers that describe a recipe's fit to a pantry: the reference's `feature_version` 1.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use crate::{Ingredient, MAX_LENGTH};
+
+pub const FEATURES: usize = 20;
+pub type Features = [f32; FEATURES];
+
+pub const FEATURE_NAMES: [&str; FEATURES] = [
+    "overlap_log_fraction",
+    "missing_log_fraction",
+    "recipe_size_log_fraction",
+    "pantry_size_log_fraction",
+    "recipe_coverage",
+    "pantry_coverage",
+    "jaccard",
+    "idf_recipe_coverage",
+    "idf_pantry_coverage",
+    "idf_jaccard",
+    "missing_fraction",
+    "unused_pantry_fraction",
+    "exact_set_match",
+    "fully_available",
+    "time_known",
+    "budget_known",
+    "time_log_fraction",
+    "time_budget_fraction",
+    "time_budget_slack",
+    "within_time_budget",
+];
+
+pub const TIME_FEATURES: Range<usize> = 14..FEATURES;
+
+/// Part of the published format, so it stays the same for a vocabulary of any size.
+const SIZE_SCALE: f32 = 1790.0;
+const WEEK_MINUTES: f32 = 10_080.0;
+
+fn log_fraction(value: f32, scale: f32) -> f32 {
+    libm::log1pf(value.min(scale)) / libm::log1pf(scale)
+}
+
+static SIZE_FRACTIONS: LazyLock<[f32; MAX_LENGTH + 1]> =
+    LazyLock::new(|| std::array::from_fn(|size| log_fraction(size as f32, SIZE_SCALE)));
+
+/// Computes features for one pantry and time budget.
+pub struct Featurizer {
+    /// Each ingredient's IDF, and the same again if it is at hand or else zero.
+    weights: Vec<[f32; 2]>,
+    size: usize,
+    size_fraction: f32,
+    weight: f32,
+    budget: Option<f32>,
+    size_fractions: &'static [f32; MAX_LENGTH + 1],
+}
+
+impl Featurizer {
+    pub(crate) fn new(idf: &[f32], available: &[Ingredient], budget: Option<f32>) -> Self {
+        let mut weights: Vec<_> = idf.iter().map(|&idf| [idf, 0.0]).collect();
+        available.iter().map(|&id| usize::from(id)).for_each(|id| weights[id][1] = idf[id]);
+        Self {
+            weights,
+            size: available.len(),
+            size_fraction: log_fraction(available.len() as f32, SIZE_SCALE),
+            weight: available.iter().map(|&id| idf[usize::from(id)]).sum(),
+            budget,
+            size_fractions: &SIZE_FRACTIONS,
+        }
+    }
+
+    #[inline(always)]
+    pub fn features(&self, set: &[Ingredient], minutes: Option<f32>) -> Features {
+        let (mut overlap, mut weight, mut shared_weight) = (0, 0.0, 0.0);
+        for &[idf, at_hand] in set.iter().filter_map(|&id| self.weights.get(usize::from(id))) {
+            overlap += usize::from(at_hand > 0.0);
+            weight += idf;
+            shared_weight += at_hand;
+        }
+        let missing = set.len() - overlap;
+        let share = |part: usize, whole: usize| part as i32 as f32 / whole as i32 as f32;
+        let flag = |truth: bool| f32::from(u8::from(truth));
+        let timed = minutes.zip(self.budget);
+        let budget_fraction = timed.map(|(minutes, budget)| minutes.min(budget) / budget);
+        [
+            self.size_fractions[overlap],
+            self.size_fractions[missing],
+            self.size_fractions[set.len()],
+            self.size_fraction,
+            share(overlap, set.len()),
+            share(overlap, self.size),
+            share(overlap, self.size + missing),
+            shared_weight / weight,
+            shared_weight / self.weight,
+            shared_weight / (self.weight + (weight - shared_weight)),
+            share(missing, set.len()),
+            1.0 - share(overlap, self.size),
+            flag(missing == 0 && overlap == self.size),
+            flag(missing == 0),
+            flag(minutes.is_some()),
+            flag(self.budget.is_some()),
+            minutes.map_or(0.0, |minutes| log_fraction(minutes, WEEK_MINUTES)),
+            budget_fraction.unwrap_or(0.0),
+            budget_fraction.map_or(0.0, |fraction| 1.0 - fraction),
+            flag(timed.is_some_and(|(minutes, budget)| minutes <= budget)),
+        ]
+    }
+}
+
+#[test]
+fn features_follow_their_definitions() {
+    let features =
+        Featurizer::new(&[1.0, 2.0, 3.0, 4.0, 5.0], &[0, 1, 2, 4], Some(40.0)).features(&[1, 2, 3], Some(30.0));
+    let g = |size: f32| (1.0 + size).ln() / 1791f32.ln();
+    let sets = [g(2.0), g(1.0), g(3.0), g(4.0), 2.0 / 3.0, 0.5, 0.4, 5.0 / 9.0, 5.0 / 11.0, 5.0 / 15.0, 1.0 / 3.0, 0.5];
+    let rest = [0.0, 0.0, 1.0, 1.0, 31f32.ln() / 10081f32.ln(), 0.75, 0.25, 1.0];
+    for ((name, value), expected) in FEATURE_NAMES.iter().zip(features).zip(sets.iter().chain(&rest)) {
+        assert!((value - expected).abs() < 1e-6, "{name}: {value}, not {expected}");
+    }
+}

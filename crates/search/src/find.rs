@@ -1,0 +1,167 @@
+//! Scores every feasible record and keeps the best.
+
+use rayon::prelude::*;
+
+use crate::index::Filter;
+use crate::{Index, Ingredient, Query, Ranker};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit<'a> {
+    pub row: usize,
+    pub id: u32,
+    pub set: &'a [Ingredient],
+    pub score: f32,
+}
+
+impl Hit<'_> {
+    fn beats(&self, other: &Self) -> bool {
+        self.score > other.score || (self.score == other.score && self.id < other.id)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Found<'a> {
+    /// How many records met the limits. Each was scored.
+    pub feasible: usize,
+    /// By score and then id, with only the best record of each ingredient set.
+    pub hits: Vec<Hit<'a>>,
+}
+
+impl<'a> Found<'a> {
+    /// Keeps `hit` if it is among the `top` best so far.
+    #[inline(always)]
+    pub fn offer(&mut self, hit: Hit<'a>, top: usize) {
+        if self.hits.len() < top || self.hits.last().is_some_and(|worst| hit.beats(worst)) {
+            self.insert(hit, top);
+        }
+    }
+
+    fn insert(&mut self, hit: Hit<'a>, top: usize) {
+        // Equal sets are rare, and the last ingredient tells most apart without a call to compare memory.
+        match self.hits.iter().position(|kept| kept.set.last() == hit.set.last() && kept.set == hit.set) {
+            Some(twin) if self.hits[twin].beats(&hit) => return,
+            Some(twin) => drop(self.hits.remove(twin)),
+            None => {}
+        }
+        self.hits.insert(self.hits.partition_point(|kept| kept.beats(&hit)), hit);
+        self.hits.truncate(top);
+    }
+}
+
+impl Index<'_> {
+    pub fn find(&self, query: &Query, ranker: &Ranker, top: usize) -> Found<'_> {
+        let (filter, featurizer) = (Filter::new(self, query), self.featurizer(query));
+        let search_block = |mut found, block| {
+            filter.scan(block, |row, set, details| {
+                let score = ranker.score(&featurizer.features(set, details.minutes()));
+                Found::offer(&mut found, Hit { row, id: details.id, set, score }, top);
+                found.feasible += 1;
+            });
+            found
+        };
+        // Short rows come first and match most often, so the work is cut finely.
+        let parts = (0..filter.blocks).into_par_iter().with_max_len(4).fold(Found::default, search_block);
+        parts.reduce(Found::default, |mut all, part| {
+            all.feasible += part.feasible;
+            part.hits.into_iter().for_each(|hit| all.offer(hit, top));
+            all
+        })
+    }
+
+    /// The other feasible rows that a hit stands for.
+    pub fn merged_with(&self, hit: &Hit, query: &Query) -> impl Iterator<Item = usize> {
+        let shown = hit.row;
+        self.sets.equal_rows(shown).filter(move |&row| row != shown && query.admits_details(&self.details[row]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use crate::*;
+
+    const SIZE: usize = 300;
+
+    /// Skewed, so that some postings are bitmaps and others lists.
+    fn ingredients(rng: &mut StdRng, sizes: std::ops::Range<usize>) -> Vec<Ingredient> {
+        let count = rng.random_range(sizes);
+        let mut set: Vec<_> = (0..count).map(|_| (rng.random::<f32>().powi(4) * SIZE as f32) as Ingredient).collect();
+        set.sort_unstable();
+        set.dedup();
+        set
+    }
+
+    fn maybe<T>(rng: &mut StdRng, chance: f64, make: impl FnOnce(&mut StdRng) -> T) -> Option<T> {
+        rng.random_bool(chance).then(|| make(rng))
+    }
+
+    fn random_index(rng: &mut StdRng, rows: usize) -> Index<'static> {
+        let mut sets: Vec<_> = (0..rows).map(|_| ingredients(rng, 1..14)).collect();
+        sets.sort_by_key(|set| (set.len(), set.clone()));
+        let mut ids: Vec<u32> = (0..rows as u32).collect();
+        ids.shuffle(rng);
+        let details = ids.into_iter().map(|id| {
+            let minutes = maybe(rng, 0.6, |rng| rng.random_range(1..12u8) as f32 * 10.0);
+            let servings = maybe(rng, 0.6, |rng| rng.random_range(1..8));
+            Details::new(id, minutes, servings, maybe(rng, 0.8, |rng| rng.random_range(1..3)), rng.random())
+        });
+        let (details, sets) = (details.collect(), Sets::collect(sets.iter().map(Vec::as_slice)));
+        let frequency = sets.frequency(SIZE);
+        let postings = Postings::build(&sets, &frequency);
+        Index::new(sets, details, postings, &frequency)
+    }
+
+    fn random_query(rng: &mut StdRng) -> Query {
+        Query {
+            pantry: ingredients(rng, 1..60),
+            staples: maybe(rng, 0.3, |rng| ingredients(rng, 1..4)).unwrap_or_default(),
+            must_use: maybe(rng, 0.3, |rng| ingredients(rng, 1..3)).unwrap_or_default(),
+            exclude: maybe(rng, 0.3, |rng| ingredients(rng, 1..4)).unwrap_or_default(),
+            max_missing: maybe(rng, 0.8, |rng| rng.random_range(0..5)),
+            max_minutes: maybe(rng, 0.3, |rng| rng.random_range(1..12u8) as f32 * 10.0),
+            min_servings: maybe(rng, 0.3, |rng| rng.random_range(1..8)),
+            language: maybe(rng, 0.3, |rng| rng.random_range(1..3)),
+            readable: rng.random_bool(0.2),
+        }
+    }
+
+    fn brute_force<'a>(index: &'a Index, query: &Query, ranker: &Ranker) -> Vec<Hit<'a>> {
+        let featurizer = index.featurizer(query);
+        let rows = index.sets.iter().zip(index.details.iter()).enumerate();
+        let feasible = rows.filter(|(_, (set, details))| query.admits(set, details));
+        let scored = feasible.map(|(row, (set, details))| Hit {
+            row,
+            id: details.id,
+            set,
+            score: ranker.score(&featurizer.features(set, details.minutes())),
+        });
+        let mut hits: Vec<_> = scored.collect();
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.id.cmp(&b.id)));
+        hits
+    }
+
+    #[test]
+    fn find_equals_brute_force() {
+        let (mut rng, mut answered) = (StdRng::seed_from_u64(1), 0);
+        for rows in [1, 33, 700, 8192, 45_000] {
+            let index = random_index(&mut rng, rows);
+            for case in 0..80 {
+                let weights: Vec<f32> = (0..705).map(|_| rng.random_range(-1.0..1.0)).collect();
+                let network = Network::new(&[1.0; FEATURES], &weights, &weights[640..], &weights[672..], weights[704]);
+                let ranker = if case % 4 == 0 { Ranker::Heuristic } else { Ranker::Learned(network.into()) };
+                let (query, top) = (random_query(&mut rng), rng.random_range(1..=100));
+                let (found, all) = (index.find(&query, &ranker, top), brute_force(&index, &query, &ranker));
+                let mut seen = std::collections::HashSet::new();
+                let best: Vec<_> = all.iter().copied().filter(|hit| seen.insert(hit.set)).take(top).collect();
+                assert_eq!((found.feasible, &found.hits), (all.len(), &best), "{rows} rows, {query:?}");
+                if let Some(hit) = found.hits.first() {
+                    let twins = all.iter().filter(|other| other.set == hit.set).count() - 1;
+                    assert_eq!(index.merged_with(hit, &query).count(), twins);
+                    answered += 1;
+                }
+            }
+        }
+        assert!(answered > 200, "only {answered} queries had results");
+    }
+}

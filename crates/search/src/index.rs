@@ -1,0 +1,160 @@
+//! The records, and the filter that finds every feasible one.
+
+use std::borrow::Cow;
+
+use crate::postings::{BLOCK_ROWS, BLOCK_WORDS, Bitmap, WORD};
+use crate::{Featurizer, Ingredient, Postings, Query, Sets};
+
+/// What limits other than ingredients look at. Zero stands for unknown.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Details {
+    /// The record's id in the catalog.
+    pub id: u32,
+    minutes: f32,
+    servings: u16,
+    language: u8,
+    readable: u8,
+}
+
+impl Details {
+    /// Languages are numbered from 1.
+    pub fn new(id: u32, minutes: Option<f32>, servings: Option<u16>, language: Option<u8>, readable: bool) -> Self {
+        let (minutes, servings, language) = (minutes.unwrap_or(0.0), servings.unwrap_or(0), language.unwrap_or(0));
+        Self { id, minutes, servings, language, readable: readable.into() }
+    }
+
+    pub fn minutes(&self) -> Option<f32> {
+        (self.minutes > 0.0).then_some(self.minutes)
+    }
+
+    pub fn servings(&self) -> Option<u16> {
+        (self.servings > 0).then_some(self.servings)
+    }
+
+    pub fn language(&self) -> Option<u8> {
+        (self.language > 0).then_some(self.language)
+    }
+
+    /// It has a title and steps.
+    pub fn is_readable(&self) -> bool {
+        self.readable != 0
+    }
+}
+
+pub struct Index<'a> {
+    pub sets: Sets<'a>,
+    pub details: Cow<'a, [Details]>,
+    postings: Postings<'a>,
+    idf: Vec<f32>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(sets: Sets<'a>, details: Cow<'a, [Details]>, postings: Postings<'a>, frequency: &[u32]) -> Self {
+        let rows = sets.len() as f64;
+        let idf = frequency.iter().map(|&count| (1.0 + libm::log((1.0 + rows) / (1.0 + f64::from(count)))) as f32);
+        Self { sets, details, postings, idf: idf.collect() }
+    }
+
+    /// An index of some rows, given in ascending order, that weighs ingredients as the whole does.
+    pub fn subset(&self, rows: &[u32]) -> Index<'static> {
+        let sets = Sets::collect(rows.iter().map(|&row| self.sets.get(row as usize)));
+        let postings = Postings::build(&sets, &sets.frequency(self.idf.len()));
+        let details = rows.iter().map(|&row| self.details[row as usize]).collect();
+        Index { sets, details, postings, idf: self.idf.clone() }
+    }
+
+    pub fn idf(&self) -> &[f32] {
+        &self.idf
+    }
+
+    pub fn featurizer(&self, query: &Query) -> Featurizer {
+        Featurizer::new(&self.idf, &query.available(), query.max_minutes)
+    }
+
+    /// Calls `visit` with the row, set and details of every feasible record, in row order.
+    pub fn each_feasible<'s>(&'s self, query: &Query, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) {
+        let filter = Filter::new(self, query);
+        (0..filter.blocks).for_each(|block| filter.scan(block, &mut visit));
+    }
+}
+
+pub(crate) struct Filter<'s, 'q> {
+    index: &'s Index<'s>,
+    query: &'q Query,
+    available: Vec<Ingredient>,
+    /// Later blocks hold only rows that are too long for the pantry.
+    pub blocks: usize,
+}
+
+impl<'s, 'q> Filter<'s, 'q> {
+    pub fn new(index: &'s Index<'s>, query: &'q Query) -> Self {
+        let available = query.available();
+        let longest = query.max_missing.unwrap_or(usize::MAX).saturating_add(available.len());
+        let rows = index.sets.runs().iter().rfind(|run| run.length <= longest).map_or(0, |run| run.rows.end);
+        Self { index, query, available, blocks: rows.div_ceil(BLOCK_ROWS) }
+    }
+
+    #[inline(always)]
+    pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) {
+        let (allowed, overlap) = self.count(block);
+        let first = block * BLOCK_ROWS;
+        for run in self.index.sets.runs() {
+            let rows = run.rows.start.max(first)..run.rows.end.min(first + BLOCK_ROWS);
+            let needed = run.length.saturating_sub(self.query.max_missing.unwrap_or(usize::MAX));
+            if rows.is_empty() || needed > self.available.len() {
+                continue;
+            }
+            let words = allowed[..(rows.end - first).div_ceil(WORD)].iter().enumerate();
+            for (word, allowed) in words.skip((rows.start - first) / WORD) {
+                let mut bits = allowed & at_least(&overlap, word, needed);
+                while bits != 0 {
+                    let row = first + word * WORD + bits.trailing_zeros() as usize;
+                    bits &= bits - 1;
+                    if rows.contains(&row) && self.query.admits_details(&self.index.details[row]) {
+                        visit(row, self.index.sets.in_run(run, row), &self.index.details[row]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The rows of a block that have what they must and lack what they may not, and every row's overlap with the
+    /// pantry. The overlap is a binary number with one bitmap for each digit, so one operation counts many rows.
+    fn count(&self, block: usize) -> (Bitmap, Vec<Bitmap>) {
+        let bitmap = |ingredient: Ingredient| self.index.postings.bitmap(ingredient, block);
+        let mut allowed = [0; BLOCK_WORDS];
+        let mut digits = vec![[0; BLOCK_WORDS]; binary_digits(self.available.len())];
+        for (counted, &ingredient) in self.available.iter().enumerate() {
+            let mut carry = bitmap(ingredient);
+            if self.query.names(ingredient) {
+                allowed.iter_mut().zip(&carry).for_each(|(word, has)| *word |= has);
+            }
+            for digit in &mut digits[..binary_digits(counted + 1)] {
+                digit
+                    .iter_mut()
+                    .zip(&mut carry)
+                    .for_each(|(word, carry)| (*word, *carry) = (*word ^ *carry, *word & *carry));
+            }
+        }
+        for &ingredient in &self.query.must_use {
+            allowed.iter_mut().zip(&bitmap(ingredient)).for_each(|(word, has)| *word &= has);
+        }
+        for &ingredient in &self.query.exclude {
+            allowed.iter_mut().zip(&bitmap(ingredient)).for_each(|(word, has)| *word &= !has);
+        }
+        (allowed, digits)
+    }
+}
+
+fn binary_digits(number: usize) -> usize {
+    (usize::BITS - number.leading_zeros()) as usize
+}
+
+/// Which of a word's counters have reached `needed`.
+#[inline(always)]
+fn at_least(digits: &[Bitmap], word: usize, needed: usize) -> u32 {
+    digits.iter().enumerate().fold(u32::MAX, |reached, (place, digit)| {
+        if needed >> place & 1 == 1 { digit[word] & reached } else { digit[word] | reached }
+    })
+}

@@ -1,0 +1,71 @@
+//! What a cook has, and the limits that no score may relax.
+
+use blake2::digest::CustomizedInit;
+use blake2::{Blake2b128, Digest};
+
+use crate::{Details, Ingredient};
+
+/// The most ingredients in each list of a query.
+pub const MAX_PANTRY: usize = 100;
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub pantry: Vec<Ingredient>,
+    /// Taken to be at hand, though a recipe that uses nothing else is no match.
+    pub staples: Vec<Ingredient>,
+    pub must_use: Vec<Ingredient>,
+    pub exclude: Vec<Ingredient>,
+    pub max_missing: Option<usize>,
+    pub max_minutes: Option<f32>,
+    pub min_servings: Option<u16>,
+    pub language: Option<u8>,
+    /// Only records with a title and steps.
+    pub readable: bool,
+}
+
+impl Query {
+    /// Everything at hand, sorted.
+    pub fn available(&self) -> Vec<Ingredient> {
+        let mut available = [&self.pantry[..], &self.staples, &self.must_use].concat();
+        available.retain(|ingredient| !self.exclude.contains(ingredient));
+        available.sort_unstable();
+        available.dedup();
+        available
+    }
+
+    /// Whether a match on this available ingredient is enough to list a recipe.
+    pub(crate) fn names(&self, ingredient: Ingredient) -> bool {
+        self.pantry.contains(&ingredient) || self.must_use.contains(&ingredient)
+    }
+
+    /// The limits on time, servings and language. An unknown value fails.
+    #[inline]
+    pub(crate) fn admits_details(&self, details: &Details) -> bool {
+        self.max_minutes.is_none_or(|limit| details.minutes().is_some_and(|minutes| minutes <= limit))
+            && self.min_servings.is_none_or(|limit| details.servings().is_some_and(|servings| servings >= limit))
+            && self.language.is_none_or(|language| details.language() == Some(language))
+            && (!self.readable || details.is_readable())
+    }
+
+    /// The definition of a feasible record, with no index. `Index::find` gives the same answer faster.
+    pub fn admits(&self, set: &[Ingredient], details: &Details) -> bool {
+        let missing = || set.iter().filter(|&&id| !self.names(id) && !self.staples.contains(&id)).count();
+        self.max_missing.is_none_or(|limit| missing() <= limit)
+            && set.iter().any(|&id| self.names(id))
+            && self.must_use.iter().all(|id| set.contains(id))
+            && !self.exclude.iter().any(|id| set.contains(id))
+            && self.admits_details(details)
+    }
+}
+
+/// A sorted pantry's bucket, 0 to 9, by the reference's hash. It keeps training and held-out queries apart.
+pub fn pantry_bucket(pantry: &[Ingredient]) -> u8 {
+    let mut hasher = Blake2b128::new_customized(b"llmmm-query-v1");
+    pantry.iter().for_each(|ingredient| hasher.update(ingredient.to_le_bytes()));
+    (u128::from_le_bytes(hasher.finalize().into()) as u64 % 10) as u8
+}
+
+#[test]
+fn buckets_are_those_of_the_reference() {
+    assert_eq!(pantry_bucket(&[1, 2, 3]), 7);
+}

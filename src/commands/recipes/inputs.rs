@@ -1,0 +1,78 @@
+//! What several recipe commands read: built-in files, models, and the options that shape a vocabulary.
+
+use std::path::{Path, PathBuf};
+
+use docket_base::{Document, Error, Result, document};
+use docket_corpus::{Lexicon, Normaliser, Vocabulary};
+use docket_receipt::{RepoId, RepoPath};
+use include_dir::{Dir, include_dir};
+use tempfile::TempDir;
+
+use crate::context::Context;
+
+static TRAINING: Dir = include_dir!("$CARGO_MANIFEST_DIR/training");
+
+/// A file of `training/`, as it was when docket was built.
+pub fn built_in(name: &Path) -> Option<&'static str> {
+    TRAINING.get_file(name)?.contents_utf8()
+}
+
+pub fn built_in_document<T: Document>(name: &str) -> Result<T> {
+    document::parse_toml(built_in(name.as_ref()).expect("the file is in training/"), name)
+}
+
+pub fn lexicon() -> Result<Lexicon> {
+    built_in_document("lexicon.toml")
+}
+
+/// A file or folder here, or else a copy of a Hub repo that lasts as long as this value.
+pub struct Located {
+    pub path: PathBuf,
+    pub repo: Option<RepoId>,
+    _copy: Option<TempDir>,
+}
+
+impl Located {
+    pub fn find(
+        context: &Context,
+        typed: &Path,
+        revision: Option<&str>,
+        _wanted: impl Fn(&RepoPath) -> bool,
+    ) -> Result<Self> {
+        let path = context.input(typed);
+        if path.exists() && revision.is_none() {
+            return Ok(Self { path, repo: None, _copy: None });
+        }
+        Err(Error::input(format!("{} is no file or folder here", path.display()), "check the path"))
+    }
+
+    /// A run or package.
+    pub fn model(context: &Context, typed: &Path, revision: Option<&str>) -> Result<Self> {
+        Self::find(context, typed, revision, |path| matches!(path.extension().as_str(), "json" | "safetensors"))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Naming {
+    /// Use these names, not learned ones: one a line, a CSV with a `name` column, or a published config.json
+    #[arg(long, value_name = "FILE")]
+    vocabulary: Option<PathBuf>,
+    /// More names and aliases, in TOML: `[ingredients]`, then lines such as `scallion = ["syboe"]`
+    #[arg(long, value_name = "FILE")]
+    aliases: Option<PathBuf>,
+    /// How often a phrase that the lexicon lacks must occur to become a name [default: 3, or 1 in 10,000 recipes]
+    #[arg(long, value_name = "N", conflicts_with = "vocabulary")]
+    pub min_count: Option<u64>,
+}
+
+impl Naming {
+    pub fn load(&self, context: &Context) -> Result<(Lexicon, Normaliser)> {
+        let mut lexicon = lexicon()?;
+        if let Some(path) = &self.aliases {
+            lexicon.extend(document::read_toml(&context.input(path))?);
+        }
+        let vocabulary = self.vocabulary.as_ref().map(|path| Vocabulary::read(&context.input(path))).transpose()?;
+        let normaliser = Normaliser::new(&lexicon, vocabulary);
+        Ok((lexicon, normaliser))
+    }
+}

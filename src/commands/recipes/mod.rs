@@ -1,0 +1,97 @@
+//! The recipe-model pipeline. Its outputs meet the release half in folders and receipts.
+
+mod check;
+mod complete;
+mod corpus_build;
+mod corpus_match;
+mod corpus_starter;
+mod eval;
+mod export;
+mod inputs;
+mod train;
+
+use docket_base::document::NamedSchema;
+use docket_base::output::StagedFolder;
+use docket_base::{Error, Result};
+use docket_receipt::{Check, Draft, Facts, Notary, Outcome, Receipt, ReceiptId, folder};
+
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Turn recipe files into a corpus
+    #[command(subcommand)]
+    Corpus(CorpusCommand),
+    Train(train::Args),
+    Eval(eval::Args),
+    Export(export::Args),
+    /// Use the recipe models
+    #[command(subcommand)]
+    Recipe(RecipeCommand),
+}
+
+#[derive(clap::Subcommand)]
+pub enum CorpusCommand {
+    Build(corpus_build::Args),
+    Match(corpus_match::Args),
+    Starter(corpus_starter::Args),
+}
+
+#[derive(clap::Subcommand)]
+pub enum RecipeCommand {
+    Complete(complete::Args),
+    Check(check::Args),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Corpus(CorpusCommand::Build(args)) => args.run(context),
+            Self::Corpus(CorpusCommand::Match(args)) => args.run(context),
+            Self::Corpus(CorpusCommand::Starter(args)) => args.run(context),
+            Self::Train(args) => args.run(context),
+            Self::Eval(args) => args.run(context),
+            Self::Export(args) => args.run(context),
+            Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Check(args)) => args.run(context),
+        }
+    }
+}
+
+pub fn schemas() -> Vec<NamedSchema> {
+    [docket_corpus::schemas(), docket_learn::schemas()].concat()
+}
+
+/// Signs for a staged folder and then shows it, so that no output is ever without its receipt.
+fn sign_and_finish(
+    notary: &Notary,
+    staged: StagedFolder,
+    facts: impl Into<Facts>,
+    checks: Vec<Check>,
+    evidence: Vec<ReceiptId>,
+) -> Result<Receipt> {
+    if let Some(failed) = checks.iter().find(|check| check.outcome == Outcome::Failed) {
+        let message = format!("the {} check failed: {}", failed.name, failed.how);
+        return Err(Error::refused(message, "nothing was written; mend the cause and run the command again"));
+    }
+    let receipt = notary.record(Draft { checks, evidence, ..Draft::new(facts, folder::inventory(staged.path())?) })?;
+    staged.finish()?;
+    Ok(receipt)
+}
+
+/// The lines that end a report on a signed folder.
+fn closing_lines(receipt: &Receipt) -> impl Iterator<Item = String> {
+    receipt.checks.iter().map(Check::to_string).chain([format!("{} receipt {}", receipt.kind(), receipt.id.short())])
+}
+
+/// Mesa's layer for choosing a display's GPU prints a dozen errors where there is no desktop session to ask.
+///
+/// # Safety
+/// No other thread may be running.
+#[expect(unsafe_code)]
+pub unsafe fn quieten_mesa() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
