@@ -50,7 +50,7 @@ impl Coverage {
         Ok(TrainingPass {
             stage: stage.to_owned(),
             epoch: epoch as u64,
-            steps: self.steps,
+            optimizer_steps: self.steps,
             loss,
             unique_recipes: self.visits.iter().filter(|&&visits| visits > 0).count() as u64,
             examples_seen: self.examples,
@@ -82,7 +82,7 @@ fn a_skipped_repeated_cut_or_held_out_record_stops_the_run() {
         coverage.close("test", 1, 0.0, &sets, |row| row < 2)
     };
     let pass = close(&[(1, 2), (0, 1)]).unwrap();
-    assert_eq!((pass.unique_recipes, pass.ingredient_slots_seen, pass.steps), (2, 3, 1));
+    assert_eq!((pass.unique_recipes, pass.ingredient_slots_seen, pass.optimizer_steps), (2, 3, 1));
     for examples in [&[(1, 2)][..], &[(0, 1), (0, 1), (0, 1)], &[(0, 1), (1, 1)], &[(0, 1), (2, 2)]] {
         assert!(close(examples).is_err(), "{examples:?}");
     }

@@ -81,7 +81,7 @@ pub struct TrainingDevice {
 pub struct TrainingPass {
     pub stage: String,
     pub epoch: u64,
-    pub steps: u64,
+    pub optimizer_steps: u64,
     pub loss: f64,
     pub unique_recipes: u64,
     pub examples_seen: u64,
