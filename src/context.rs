@@ -1,19 +1,35 @@
-//! What every command is given: the workspace, the Hub, and the files built into the binary.
+//! What every command is given: the workspace, the Hub, and the policies built into the binary.
 
+use std::cell::OnceCell;
+use std::env;
 use std::path::{Path, PathBuf};
 
+use docket_base::{Error, Result};
+use docket_hub::{HUGGING_FACE, Hub};
+use docket_local_hub::{LocalHub, Options};
 use docket_receipt::Workspace;
+use docket_release::policy::BuiltIn;
+use docket_release::{Desk, Pen};
+use include_dir::{Dir, include_dir};
+
+static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
+
+pub fn built_in_policies() -> BuiltIn {
+    POLICIES.files().filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))).collect()
+}
 
 pub struct Context {
     pub workspace: Workspace,
     /// `--hub`, as typed.
     pub hub: Option<String>,
     pub json: bool,
+    /// Runs for as long as the command does.
+    local_hub: OnceCell<LocalHub>,
 }
 
 impl Context {
     pub fn new(workspace: &Path, hub: Option<String>, json: bool) -> Self {
-        Self { workspace: Workspace::new(workspace), hub, json }
+        Self { workspace: Workspace::new(workspace), hub, json, local_hub: OnceCell::new() }
     }
 
     /// Where a new file goes: a relative path starts at the workspace.
@@ -25,5 +41,69 @@ impl Context {
     pub fn input(&self, path: &Path) -> PathBuf {
         let inside = self.workspace.join(path);
         if !inside.exists() && path.exists() { path.to_owned() } else { inside }
+    }
+
+    /// The folder that `--hub` names, unless it names a URL.
+    pub fn hub_folder(&self) -> Option<PathBuf> {
+        self.hub.as_ref().filter(|hub| !hub.contains("://")).map(|folder| self.input(folder.as_ref()))
+    }
+
+    /// Makes the local Hub that `--hub` names, if it is new. Only a release has a use for an empty Hub.
+    pub fn start_hub(&self) -> Result<Option<&LocalHub>> {
+        let Some(folder) = self.hub_folder() else { return Ok(None) };
+        if let Some(hub) = self.local_hub.get() {
+            return Ok(Some(hub));
+        }
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        if !folder.exists() && (name == "huggingface.co" || name.contains(':')) {
+            return Err(Error::input(
+                format!("--hub {name} looks like an address"),
+                "start a URL with https:// or http://",
+            ));
+        }
+        let started = LocalHub::start(&folder, Options::default())?;
+        Ok(Some(self.local_hub.get_or_init(|| started)))
+    }
+
+    /// The user's token goes only to a Hub named by URL. A local Hub has a token of its own.
+    pub fn connect(&self) -> Result<Hub> {
+        if let Some(folder) = self.hub_folder().filter(|folder| !LocalHub::exists(folder)) {
+            let help = "check the path; a relative one starts at the workspace, and a URL starts with https://";
+            return Err(Error::input(format!("there is no local Hub at {}", folder.display()), help));
+        }
+        if let Some(local) = self.start_hub()? {
+            return Hub::new(local.url(), Some(local.owner_token().to_owned()));
+        }
+        let url = self.hub.clone().or_else(|| env::var("HF_ENDPOINT").ok().filter(|url| !url.is_empty()));
+        Hub::new(url.as_deref().unwrap_or(HUGGING_FACE), docket_hub::stored_token())
+    }
+
+    pub fn desk_with_pen(&self) -> Result<(Desk, Pen)> {
+        Desk::open_with_pen(&self.workspace, self.connect()?, built_in_policies())
+    }
+
+    /// With a pen only if the command is to publish, so a dry run needs no key and writes nothing.
+    pub fn desk(&self, publish: bool) -> Result<(Desk, Option<Pen>)> {
+        if publish {
+            return self.desk_with_pen().map(|(desk, pen)| (desk, Some(pen)));
+        }
+        Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies())?, None))
+    }
+
+    /// Downloads the `wanted` files of a Hub repo, checked against the Hub's digests.
+    #[cfg(feature = "recipes")]
+    pub fn fetch(
+        &self,
+        repo: &docket_receipt::RepoId,
+        revision: Option<&str>,
+        wanted: impl Fn(&docket_receipt::RepoPath) -> bool,
+    ) -> Result<tempfile::TempDir> {
+        let hub = self.connect()?;
+        let info = hub.existing(repo, revision)?;
+        let mut files = hub.tree(&info.id, &info.commit)?.files;
+        files.retain(|path, _| wanted(path));
+        let copy = docket_base::IoContext::writing(tempfile::tempdir(), &env::temp_dir())?;
+        hub.fetch(&info.id, &info.commit, &files, Some(copy.path()))?;
+        Ok(copy)
     }
 }

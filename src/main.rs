@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use docket_base::{Error, Result};
 
 use crate::commands::Command;
 use crate::context::Context;
+use crate::report::Report;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -35,6 +37,16 @@ struct Cli {
     command: Command,
 }
 
+impl Cli {
+    fn run(self) -> Result<Report> {
+        if !self.workspace.is_dir() && !matches!(self.command, Command::Init(_)) {
+            let message = format!("the workspace {} is not a folder", self.workspace.display());
+            return Err(Error::input(message, "check -C, or make it with `docket -C DIR init`"));
+        }
+        self.command.run(&Context::new(&self.workspace, self.hub, self.json))
+    }
+}
+
 fn main() -> ExitCode {
     #[cfg(feature = "recipes")]
     #[expect(unsafe_code)]
@@ -43,6 +55,6 @@ fn main() -> ExitCode {
         commands::recipes::quieten_mesa();
     }
     let cli = Cli::parse();
-    let context = Context::new(&cli.workspace, cli.hub, cli.json);
-    report::print(cli.command.run(&context), cli.json)
+    let as_json = cli.json;
+    report::print(cli.run(), as_json)
 }

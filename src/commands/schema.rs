@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 
 use docket_base::{Error, Result};
 
-use crate::context::Context;
 use crate::report::Report;
 
 /// Print the JSON Schema of a kind of file, or list the kinds
@@ -13,10 +12,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, _: &Context) -> Result<Report> {
+    pub fn run(self) -> Result<Report> {
         let schemas = [
             docket_receipt::schemas(),
-            docket_release::bundle::schemas(),
+            docket_release::schemas(),
             #[cfg(feature = "recipes")]
             super::recipes::schemas(),
         ];

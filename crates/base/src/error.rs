@@ -52,6 +52,11 @@ impl Error {
     pub fn unfinished(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { exit: Exit::Unfinished, message: message.into(), help: help.into() }
     }
+
+    /// Names the file or repo that the error arose in.
+    pub fn within(self, place: impl std::fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
 }
 
 /// Names the file in a library's error.

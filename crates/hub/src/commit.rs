@@ -97,7 +97,7 @@ impl Hub {
 
     /// What became of a commit whose answer was a failure. `None` if the branch has not moved.
     fn landing(&self, repo: &RepoId, commit: &NewCommit) -> Result<Option<Landing>> {
-        Ok(match self.commits(repo, commit.branch, Some(commit.parent))?.as_slice() {
+        Ok(match self.commits(repo, commit.branch, |other| other.id == *commit.parent)?.as_slice() {
             [head] if head.id == *commit.parent => None,
             [.., child, parent] if parent.id == *commit.parent && child.message.contains(commit.description) => {
                 Some(Landing::Landed(child.id.clone()))

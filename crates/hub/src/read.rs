@@ -190,10 +190,14 @@ impl Hub {
         Ok(Tree { attributes: files.remove(ATTRIBUTES), files })
     }
 
-    /// The history of `revision`, newest first, as far back as `oldest` if that is in it.
-    pub fn commits(&self, repo: &RepoId, revision: &str, oldest: Option<&GitId>) -> Result<Vec<CommitInfo>> {
-        let is_oldest = |commit: &CommitInfo| Some(&commit.id) == oldest;
-        let mut commits = self.get_pages(self.api(repo, &["commits", revision]), is_oldest)?;
+    /// The history of `revision`, newest first, as far back as the first commit that `is_oldest`.
+    pub fn commits(
+        &self,
+        repo: &RepoId,
+        revision: &str,
+        is_oldest: impl Fn(&CommitInfo) -> bool,
+    ) -> Result<Vec<CommitInfo>> {
+        let mut commits = self.get_pages(self.api(repo, &["commits", revision]), &is_oldest)?;
         commits.truncate(commits.iter().position(is_oldest).map_or(usize::MAX, |place| place + 1));
         Ok(commits)
     }

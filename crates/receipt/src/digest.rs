@@ -114,11 +114,15 @@ impl Hasher {
         }
     }
 
-    pub fn finish(self) -> FileRecord {
+    pub fn sha256(self) -> Sha256 {
+        Sha256(self.sha256.finalize().into())
+    }
+
+    pub fn finish(mut self) -> FileRecord {
         FileRecord {
             bytes: self.bytes,
-            sha256: Some(Sha256(self.sha256.finalize().into())),
-            git_blob: self.blob.map(|blob| GitId(hex::encode(blob.finalize()))),
+            git_blob: self.blob.take().map(|blob| GitId(hex::encode(blob.finalize()))),
+            sha256: Some(self.sha256()),
             xet: None,
         }
     }

@@ -60,6 +60,12 @@ impl<'a> History<'a> {
         Some(Self { heads, receipts, last, state: last.facts.repo()?, tags, retagged })
     }
 
+    /// `earlier` as it would be with `next` at its end.
+    pub fn followed_by(earlier: Option<Self>, next: Option<&'a Receipt>) -> Option<Self> {
+        let Some(next) = next else { return earlier };
+        Self::new(vec![next], earlier.into_iter().flat_map(|history| history.receipts).chain([next]).collect())
+    }
+
     pub fn head_ids(&self) -> Vec<ReceiptId> {
         self.heads.iter().map(|head| head.id).collect()
     }

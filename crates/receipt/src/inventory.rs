@@ -37,6 +37,11 @@ impl FileRecord {
         hasher.finish()
     }
 
+    /// A gated repo shows a stranger none.
+    pub fn has_digest(&self) -> bool {
+        self.sha256.is_some() || self.git_blob.is_some() || self.xet.is_some()
+    }
+
     pub fn blob_format(&self) -> Option<ObjectFormat> {
         self.git_blob.as_ref().map(GitId::format)
     }

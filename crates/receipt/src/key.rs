@@ -18,8 +18,13 @@ pub struct PublicKey([u8; 32]);
 string_form!(PublicKey, "^[0-9a-f]{64}$");
 
 impl PublicKey {
-    pub fn from_pem(text: &str) -> Option<Self> {
-        VerifyingKey::from_public_key_pem(text.trim()).ok().map(|key| Self(key.to_bytes()))
+    /// Reads a PEM file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let key = VerifyingKey::from_public_key_pem(document::read_text(path)?.trim()).map_err(|_| {
+            let message = format!("{} is not an Ed25519 public key in PEM", path.display());
+            Error::input(message, "ask the publisher for the output of `docket key export`")
+        })?;
+        Ok(Self(key.to_bytes()))
     }
 
     pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
@@ -69,7 +74,7 @@ impl SecretKey {
     }
 
     /// The key itself, from `DOCKET_KEY_PEM`.
-    pub fn from_environment() -> Result<Option<Self>> {
+    fn from_environment() -> Result<Option<Self>> {
         let pem = env::var("DOCKET_KEY_PEM").ok().filter(|pem| !pem.trim().is_empty());
         pem.map(|pem| Self::from_pem(&pem, "DOCKET_KEY_PEM")).transpose()
     }
@@ -80,7 +85,11 @@ impl SecretKey {
             return Ok(Some(key));
         }
         let path = Self::path()?;
-        path.exists().then(|| Self::from_pem(&document::read_text(&path)?, path.display())).transpose()
+        path.exists().then(|| Self::read(&path)).transpose()
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::from_pem(&document::read_text(path)?, path.display())
     }
 
     pub fn load() -> Result<Self> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Error, Result};
+use docket_base::{Document, Error, IoContext, Result, output};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ use crate::{Facts, Ledger, PublicKey, Receipt, ReceiptId};
 pub struct TrustFile {
     #[serde(default)]
     pub version: VersionOne,
+    /// A key may be listed more than once, and is revoked if any of its entries says so.
+    #[serde(default)]
     pub keys: Vec<TrustedKey>,
 }
 
@@ -44,13 +46,33 @@ impl TrustFile {
     /// Reads a trust file or a PEM public key.
     pub fn read(path: &Path) -> Result<Self> {
         let text = document::read_text(path)?;
-        if !text.contains("-----BEGIN") {
-            return document::parse_toml(&text, path.display());
+        if text.contains("-----BEGIN") {
+            Ok(Self::of([PublicKey::read(path)?]))
+        } else {
+            document::parse_toml(&text, path.display())
         }
-        PublicKey::from_pem(&text).map(|key| Self::of([key])).ok_or_else(|| {
-            let message = format!("{} is not an Ed25519 public key", path.display());
-            Error::input(message, "ask the publisher for the output of `docket key export`")
-        })
+    }
+
+    /// Adds a key, or a key's revocation, as an entry at the end of the file. What is there stays as it was written.
+    pub fn amend(path: &Path, entry: TrustedKey) -> Result<()> {
+        #[derive(Serialize)]
+        struct Addition {
+            keys: [TrustedKey; 1],
+        }
+        let text = if path.exists() { document::read_text(path)? } else { String::new() };
+        let file: Self = document::parse_toml(&text, path.display())?;
+        let mut earlier = file.keys.iter().filter(|other| other.key == entry.key);
+        if earlier.clone().any(|other| other.revoked_after.is_some()) {
+            let message = format!("key {} is already revoked in {}", entry.key, path.display());
+            return Err(Error::refused(message, "to change that, edit its `revoked_after` by hand"));
+        }
+        if entry.revoked_after.is_none() && earlier.next().is_some() {
+            return Ok(());
+        }
+        let addition = toml::to_string_pretty(&Addition { keys: [entry] }).writing(path)?;
+        let amended = format!("{}\n\n{addition}", text.trim_end()).trim_start().to_owned();
+        document::parse_toml::<Self>(&amended, path.display())?;
+        output::replace(path, amended)
     }
 }
 

@@ -1,0 +1,136 @@
+//! A workspace and a Hub, side by side: what every command that records a Hub repo starts from.
+
+use docket_base::{Error, Result};
+use docket_hub::Hub;
+use docket_receipt::{
+    Draft, History, HubId, Kind, Ledger, Notary, Receipt, RepoId, SecretKey, Trust, TrustFile, Workspace,
+};
+
+use crate::branch::{self, BRANCH};
+use crate::journal::Journal;
+use crate::observe::{Observation, glance};
+use crate::policy::BuiltIn;
+
+/// How often to try a receipts branch that others keep moving.
+const PUSH_TRIES: usize = 5;
+
+pub struct Desk {
+    pub workspace: Workspace,
+    pub hub: Hub,
+    pub hub_id: HubId,
+    pub policies: BuiltIn,
+    /// The workspace's receipts, and those read from the Hub since.
+    pub ledger: Ledger,
+    keys: TrustFile,
+}
+
+/// The right to change things: the workspace's lock and the user's key.
+pub struct Pen {
+    pub(crate) journal: Journal,
+    pub(crate) notary: Notary,
+}
+
+impl Desk {
+    /// For looking only.
+    pub fn open(workspace: &Workspace, hub: Hub, policies: BuiltIn) -> Result<Self> {
+        let (hub_id, ledger, keys) = (hub.id()?, workspace.ledger()?, workspace.own_keys()?);
+        Ok(Self { workspace: workspace.clone(), hub, hub_id, policies, ledger, keys })
+    }
+
+    /// Takes the lock before it reads the ledger, so that what it reads stays true.
+    pub fn open_with_pen(workspace: &Workspace, hub: Hub, policies: BuiltIn) -> Result<(Self, Pen)> {
+        let (key, journal) = (SecretKey::load()?, Journal::open(workspace, &hub.id()?)?);
+        let desk = Self::open(workspace, hub, policies)?;
+        let notary = Notary::new(workspace, key, &desk.ledger)?;
+        Ok((desk, Pen { journal, notary }))
+    }
+
+    pub(crate) fn trust(&self) -> Trust {
+        Trust::new(&self.keys, &self.ledger)
+    }
+
+    /// Looks at a repo, and reads any new receipts on its branch. `None` if it is absent or hidden.
+    pub(crate) fn observe(&mut self, repo: &RepoId) -> Result<Option<Observation>> {
+        let Some((info, refs)) = glance(&self.hub, repo)? else { return Ok(None) };
+        if let Some(head) = refs.branches.get(BRANCH) {
+            branch::fetch(&self.hub, &info.id, head, &mut self.ledger)?;
+            if let Some(damage) = std::mem::take(&mut self.ledger.damage).pop() {
+                return Err(damage.error);
+            }
+        }
+        let history = self.ledger.history(&self.hub_id, &info.id).or_else(|| self.ledger.history(&self.hub_id, repo));
+        Observation::new(&self.hub, (info, refs), history.as_ref()).map(Some)
+    }
+
+    /// A repo's chain, which must be whole and signed by trusted keys before anything is added to it.
+    pub(crate) fn history(&self, repo: &RepoId) -> Result<Option<History<'_>>> {
+        let Some(history) = self.ledger.history(&self.hub_id, repo) else { return Ok(None) };
+        let trust = self.trust();
+        for receipt in &history.receipts {
+            trust.require(receipt)?;
+            if let Some(missing) = receipt.previous.iter().find(|id| self.ledger.get(id).is_none()) {
+                let message = format!("the chain of {repo} has a gap: receipt {missing} is missing");
+                return Err(Error::refused(message, "restore it to receipts/ from version control"));
+            }
+        }
+        Ok(Some(history))
+    }
+
+    /// Whether this repo's receipts go on its branch: yes, unless it was released without one.
+    pub(crate) fn receipts_travel(&self, seen: &Observation) -> bool {
+        let history = self.ledger.history(&self.hub_id, &seen.info.id);
+        let was_released = history.is_some_and(|it| it.this_life().any(|receipt| receipt.kind() == Kind::Release));
+        seen.receipts_head().is_some() || !was_released
+    }
+
+    /// Stores a repo's chain, and all that it rests on, in the workspace.
+    pub(crate) fn keep(&self, repo: &RepoId) -> Result<()> {
+        let heads = self.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
+        self.ledger.closure(heads).into_iter().try_for_each(|receipt| self.workspace.keep(receipt).map(drop))
+    }
+
+    /// Signs a receipt into the workspace, and leaves the Hub alone.
+    pub(crate) fn record(&mut self, pen: &Pen, repo: &RepoId, draft: Draft) -> Result<Receipt> {
+        let receipt = pen.notary.sign(draft)?;
+        self.ledger.insert(receipt.clone());
+        self.keep(repo)?;
+        Ok(receipt)
+    }
+
+    /// Brings the repo's branch and the workspace up to date with each other, with a new receipt if `next` drafts one.
+    ///
+    /// The branch is written first, on an expected parent. So of two publishers only one signs for a change, and
+    /// a machine that dies here leaves no receipt that the Hub does not have. Returns the chain's last receipt.
+    pub(crate) fn record_on_hub(
+        &mut self,
+        pen: &Pen,
+        repo: &RepoId,
+        travels: bool,
+        next: impl Fn(&Self, &Observation) -> Result<Option<Draft>>,
+    ) -> Result<Option<Receipt>> {
+        for _ in 0..PUSH_TRIES {
+            let seen = self.observe(repo)?.ok_or_else(|| vanished(repo))?;
+            let new = next(self, &seen)?.map(|draft| pen.notary.sign(draft)).transpose()?;
+            let heads = self.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
+            let mut receipts =
+                self.ledger.closure(heads.into_iter().chain(new.iter().flat_map(Receipt::parents).copied()));
+            receipts.extend(&new);
+            if !travels || branch::push(&self.hub, &seen.info.id, seen.receipts_head(), &receipts)? {
+                new.into_iter().for_each(|receipt| self.ledger.insert(receipt));
+                self.keep(repo)?;
+                return Ok(self.history(repo)?.map(|history| history.last.clone()));
+            }
+        }
+        Err(Error::unfinished(
+            format!("others keep changing the {BRANCH} branch of {repo}"),
+            "run the same command again",
+        ))
+    }
+}
+
+pub(crate) fn vanished(repo: &RepoId) -> Error {
+    Error::unfinished(
+        format!("{repo} is not on the Hub, or is hidden from you"),
+        format!("check the name, --hub and HF_TOKEN; if it was deleted on the website, run `docket adopt {repo}`"),
+    )
+}

@@ -1,0 +1,92 @@
+//! A first policy and manifest for a folder, for its owner to read and correct.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use docket_base::{Error, Result, document};
+use docket_receipt::facts::Policy;
+use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
+use docket_receipt::{RepoId, RepoPath};
+
+use crate::License;
+use crate::card::{CARD, Card};
+use crate::gate::is_pickle_name;
+use crate::license::is_license_file;
+use crate::manifest::{Entry, Manifest};
+
+/// More files than this of one kind in one folder become a pattern.
+const MOST_LISTED: usize = 8;
+
+pub struct Drafts {
+    pub policy: Policy,
+    pub manifest: Manifest,
+    /// Files that the policy leaves out, so that the gate stops at them until someone decides.
+    pub withheld: Vec<RepoPath>,
+}
+
+fn stated_licenses(root: &Path, paths: &[RepoPath]) -> Result<Vec<License>> {
+    if root.join(CARD).exists() {
+        let text = document::read_text(&root.join(CARD))?;
+        let broken =
+            |problem| Error::input(format!("{}: {problem}", root.join(CARD).display()), "correct the front matter");
+        let stated = Card::parse(&text).map_err(broken)?.licenses();
+        if !stated.is_empty() {
+            return stated.iter().map(|license| license.hub_id.parse()).collect();
+        }
+    }
+    let text = paths
+        .iter()
+        .find(|path| is_license_file(path))
+        .map(|path| document::read_text(&path.under(root)))
+        .transpose()?;
+    Ok(text.and_then(|text| License::of_text(&text)).into_iter().collect())
+}
+
+/// `root` is where the folder is, and `folder` is how the manifest should spell it.
+pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>) -> Result<Drafts> {
+    let paths: Vec<RepoPath> =
+        folder::list(root, Symlinks::Follow, &BOOKKEEPING)?.files.into_iter().map(|(path, _)| path).collect();
+    let licenses = license.map_or_else(|| stated_licenses(root, &paths), |license| Ok(vec![license]))?;
+    let license = licenses.first().map(ToString::to_string).ok_or_else(|| {
+        Error::input(
+            format!("{} names no licence, in its card or a LICENSE file", root.display()),
+            "choose one with --license ID",
+        )
+    })?;
+
+    let is_doubtful = |path: &RepoPath| {
+        is_pickle_name(path) || (path.split('/').any(|part| part.starts_with('.')) && &**path != ".gitignore")
+    };
+    let (withheld, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_doubtful);
+    let mut groups: BTreeMap<String, Vec<RepoPath>> = BTreeMap::new();
+    for path in paths {
+        let (parent, name) = path.split_at(path.len() - path.file_name().len());
+        let pattern = name
+            .rfind('.')
+            .filter(|_| !parent.is_empty())
+            .map(|dot| format!("{}*{}", globset::escape(parent), globset::escape(&name[dot..])));
+        groups.entry(pattern.unwrap_or_else(|| path.to_string())).or_default().push(path);
+    }
+    let mut policy = Policy { licenses: licenses.iter().map(ToString::to_string).collect(), ..Policy::default() };
+    for (pattern, paths) in groups {
+        if paths.len() > MOST_LISTED { policy.allow.push(pattern) } else { policy.require.extend(paths) }
+    }
+    let entry = Entry {
+        policy: repo.name.clone(),
+        id: repo,
+        folder: folder.to_owned(),
+        visibility: None,
+        tag: None,
+        license: None,
+        publish_receipts: None,
+    };
+    let manifest = Manifest {
+        version: Default::default(),
+        tag: "v1.0.0".parse().ok(),
+        license: Some(license),
+        publish_receipts: None,
+        files_per_commit: None,
+        repos: vec![entry],
+    };
+    Ok(Drafts { policy, manifest, withheld })
+}

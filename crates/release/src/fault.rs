@@ -1,0 +1,32 @@
+//! A reason to refuse, with its remedy. Faults are gathered, so that all are reported at once.
+
+use docket_base::Error;
+use docket_receipt::Check;
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fault {
+    /// The check that found it.
+    pub check: &'static str,
+    /// The file, tag or repo.
+    pub path: String,
+    pub problem: String,
+    pub fix: String,
+}
+
+impl Fault {
+    pub fn new(check: &'static str, path: impl ToString, problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { check, path: path.to_string(), problem: problem.into(), fix: fix.into() }
+    }
+}
+
+/// The check `name`, which passed unless it found one of `faults`.
+pub(crate) fn check(name: &str, faults: &[Fault], how: impl Into<String>) -> Check {
+    Check::new(name, !faults.iter().any(|fault| fault.check == name), how)
+}
+
+/// Several faults as one refusal, with the first one's remedy.
+pub(crate) fn refusal(faults: &[Fault]) -> Error {
+    let problems: Vec<String> = faults.iter().map(|fault| format!("{}: {}", fault.path, fault.problem)).collect();
+    Error::refused(problems.join("\n"), faults.first().map(|fault| fault.fix.clone()).unwrap_or_default())
+}

@@ -1,0 +1,74 @@
+//! The workspace's own git commit, where it is the root of a git repo.
+
+use std::process::{Command, Stdio};
+
+use docket_base::{Error, IoContext, Result};
+use docket_receipt::facts::SourceCommit;
+use docket_receipt::{Check, Workspace};
+use git2::{Oid, Repository, StatusOptions};
+
+use crate::fault::{Fault, check};
+
+const SOURCE: &str = "source";
+
+/// Its faults stop `--publish`, and only show in a dry run.
+pub struct Pin {
+    pub commit: Option<SourceCommit>,
+    pub check: Check,
+    pub faults: Vec<Fault>,
+}
+
+pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
+    let root = &workspace.root;
+    let mut faults = Vec::new();
+    if !root.join(".git").exists() {
+        let why = "the workspace is not the root of a git repo";
+        if must_be_pushed {
+            faults.push(Fault::new(
+                SOURCE,
+                root.display(),
+                why,
+                "the policy demands a pushed commit: run `git init` there",
+            ));
+        }
+        return Ok(Pin { commit: None, check: Check::not_checked(SOURCE, why), faults });
+    }
+    let repository = Repository::open(root).reading(root)?;
+    let statuses = repository.statuses(Some(StatusOptions::new().include_untracked(true))).reading(root)?;
+    let paths = statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned());
+    for path in paths.filter(|path| !path.starts_with("receipts/")) {
+        faults.push(Fault::new(SOURCE, path, "it has uncommitted changes", "commit it, or add it to .gitignore"));
+    }
+    let Some(head) = repository.head().ok().and_then(|head| head.target()) else {
+        faults.push(Fault::new(SOURCE, root.display(), "the git repo has no commit yet", "commit the workspace"));
+        return Ok(Pin { commit: None, check: check(SOURCE, &faults, "there is no commit"), faults });
+    };
+    if must_be_pushed && !is_pushed(&repository, workspace, head)? {
+        let fix = "run `git push`, or `git fetch` if others have pushed since";
+        faults.push(Fault::new(SOURCE, head, "no remote has this commit, and the policy demands that one does", fix));
+    }
+    let pushed = if must_be_pushed { ", and its remote's own refs" } else { "" };
+    let check = check(SOURCE, &faults, format!("the working tree against commit {head}{pushed}"));
+    Ok(Pin { commit: Some(SourceCommit { commit: head.to_string().parse().reading(root)? }), check, faults })
+}
+
+/// Asks each remote, as tracking refs can be stale. Through `git`, which has the user's credentials.
+fn is_pushed(repository: &Repository, workspace: &Workspace, head: Oid) -> Result<bool> {
+    for remote in git(workspace, &["remote"])?.lines() {
+        let refs = git(workspace, &["ls-remote", "--", remote])?;
+        let mut tips = refs.lines().filter_map(|line| repository.revparse_single(line.split('\t').next()?).ok());
+        if tips.any(|tip| tip.id() == head || repository.graph_descendant_of(tip.id(), head).unwrap_or(false)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn git(workspace: &Workspace, arguments: &[&str]) -> Result<String> {
+    let output = Command::new("git").args(arguments).current_dir(&workspace.root).stderr(Stdio::inherit()).output();
+    let output = output.ok().filter(|output| output.status.success()).ok_or_else(|| {
+        let message = format!("cannot tell whether the commit is pushed: `git {}` failed", arguments.join(" "));
+        Error::unfinished(message, "check that git is installed and the remote can be reached")
+    })?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

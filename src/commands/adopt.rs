@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use docket_base::Result;
+use docket_base::progress::counted;
+use docket_receipt::{Facts, RepoId};
+use docket_release::adopt::{AdoptOptions, Adopted, adopt};
+use docket_release::audit::Event;
+use docket_release::pull::pull;
+use serde_json::json;
+
+use super::plan_text;
+use crate::context::Context;
+use crate::report::Report;
+
+/// Sign for what was done on the Hub some other way: a whole repo, or changes since its last receipt
+#[derive(clap::Args)]
+pub struct Args {
+    repo: RepoId,
+    /// Also bring the Hub's changes into this release folder
+    #[arg(long, value_name = "FOLDER")]
+    pull: Option<PathBuf>,
+    /// Download and hash the files on main, and do not rely on the Hub's digests
+    #[arg(long)]
+    deep: bool,
+    /// Sign for moved or deleted tags too; audits will always show them
+    #[arg(long)]
+    accept_tags: bool,
+    /// Put the receipts on the repo's docket-receipts branch now, not with the next release
+    #[arg(long)]
+    publish: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let (mut desk, pen) = context.desk_with_pen()?;
+        let options = AdoptOptions { deep: self.deep, accept_tags: self.accept_tags, publish: self.publish };
+        let Adopted { repo, receipt } = adopt(&mut desk, &pen, &self.repo, options)?;
+        let pulled = self.pull.as_ref().map(|folder| pull(&desk, &repo, &context.input(folder))).transpose()?;
+
+        let differences = match receipt.as_ref().map(|receipt| &receipt.facts) {
+            Some(Facts::Adoption(facts)) => &facts.differences[..],
+            _ => &[],
+        };
+        let mut lines = match &receipt {
+            None => vec![format!("{repo} is as its last receipt says; there is nothing to adopt.")],
+            Some(receipt) => {
+                let mut lines = vec![format!("{repo}: {}", Event::new(receipt).summary)];
+                lines.extend(plan_text::checks(&receipt.checks).chain([plan_text::signed(receipt)]));
+                lines
+            }
+        };
+        lines.extend(pulled.iter().map(|files| format!("Pulled {}.", counted(files.len(), "change"))));
+        let json = json!({ "id": repo, "receipt": receipt.as_ref().map(|it| it.id), "differences": differences, "pulled": pulled });
+        Ok(Report::from_lines(json, lines))
+    }
+}

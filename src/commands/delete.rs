@@ -1,0 +1,97 @@
+use std::path::PathBuf;
+
+use docket_base::progress::{HumanBytes, counted};
+use docket_base::{Error, Result};
+use docket_receipt::{Facts, Receipt, RepoId, Sha256};
+use docket_release::delete::{self, Doomed};
+use docket_release::plan::ensure_expected;
+use serde_json::json;
+
+use super::plan_text;
+use crate::context::Context;
+use crate::report::Report;
+
+/// Delete a repo, and sign for what it held and for its absence
+#[derive(clap::Args)]
+pub struct Args {
+    repo: RepoId,
+    /// Why; it goes in the receipt
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    reason: String,
+    /// First keep a verified copy of every branch and tag in this new folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Really delete it
+    #[arg(long, requires = "confirm")]
+    publish: bool,
+    /// The repo's name again
+    #[arg(long, value_name = "REPO")]
+    confirm: Option<RepoId>,
+    /// Go on only if the plan has this digest, as a dry run printed it
+    #[arg(long, value_name = "DIGEST")]
+    expect: Option<Sha256>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let repo = &self.repo;
+        if let Some(other) = self.confirm.as_ref().filter(|other| other.folded() != repo.folded()) {
+            return Err(Error::input(
+                format!("--confirm names {other}, not {repo}"),
+                "check which repo you mean to delete",
+            ));
+        }
+        let (mut desk, pen) = context.desk(self.publish)?;
+        let doomed = delete::inspect(&mut desk, repo)?;
+        doomed.as_ref().map_or(Ok(()), |doomed| ensure_expected(doomed.digest, self.expect))?;
+        let keep = self.keep.as_ref().map(|folder| context.output(folder));
+        let receipt = match (doomed, pen) {
+            (Some(doomed), None) => return Ok(self.dry_run(&doomed)),
+            (Some(doomed), Some(pen)) => Some(doomed.delete(&mut desk, &pen, &self.reason, keep.as_deref())?),
+            (None, Some(pen)) => delete::record_absence(&mut desk, &pen, repo, &self.reason)?,
+            (None, None) => delete::ensure_recorded(&desk, repo).map(|()| None)?,
+        };
+        Ok(match receipt {
+            Some(receipt) => deleted(repo, &receipt),
+            None => Report::new(json!({ "status": "already_done", "id": repo }), format!("{repo} is already deleted.")),
+        })
+    }
+
+    fn dry_run(&self, doomed: &Doomed) -> Report {
+        let Doomed { repo, files, before, digest, .. } = doomed;
+        let bytes = HumanBytes(files.values().map(|record| record.bytes).sum());
+        let names = |names: Vec<&str>| if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        let lines = [
+            format!("Would delete the {} repo {} from {}", repo.visibility, repo.id, repo.hub),
+            format!(
+                "  main at {}: {}, {bytes}, {}",
+                repo.commit.short(),
+                counted(files.len(), "file"),
+                counted(before.commits.len(), "commit")
+            ),
+            format!("  branches: {}", names(before.branches.keys().map(String::as_str).collect())),
+            format!("  tags: {}", names(repo.tags.keys().map(|tag| &**tag).collect())),
+            format!(
+                "  copy: {}",
+                self.keep.as_ref().map_or("none; --keep DIR makes one".to_owned(), |it| it.display().to_string())
+            ),
+            format!(
+                "\nDry run: nothing was changed. To delete it, add: --publish --confirm {} --expect {digest}",
+                repo.id
+            ),
+        ];
+        Report::from_lines(
+            json!({ "status": "planned", "digest": digest, "repo": repo, "files": files, "before": before }),
+            lines,
+        )
+    }
+}
+
+fn deleted(repo: &RepoId, receipt: &Receipt) -> Report {
+    let absence = if let Facts::Deletion(facts) = &receipt.facts { &facts.absence[..] } else { &[] };
+    let mut lines = vec![format!("Deleted {repo}.")];
+    lines.extend(absence.iter().map(|probe| format!("  {}: {}, as for an unused name", probe.question, probe.answer)));
+    lines.extend(plan_text::checks(&receipt.checks).chain([plan_text::signed(receipt)]));
+    lines.push("The Hub cannot hold this receipt, so give auditors the receipts/ folder.".to_owned());
+    Report::from_lines(json!({ "status": "deleted", "id": repo, "receipt": receipt.id, "absence": absence }), lines)
+}

@@ -1,0 +1,119 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use docket_base::{Error, IoContext, Result, document, output};
+use docket_receipt::{RepoId, SecretKey, TrustFile};
+use docket_release::draft::draft;
+use serde_json::json;
+
+use super::key;
+use crate::context::Context;
+use crate::report::Report;
+
+/// What the documented commands write, none of which belongs in git.
+const IGNORED: [&str; 7] = ["/.docket/", "/bundles/", "/corpus/", "/data/", "/hub/", "/out/", "/runs/"];
+
+/// Make a workspace, and a signing key if there is none
+#[derive(clap::Args)]
+pub struct Args {
+    /// Draft a policy and a manifest for this folder
+    #[arg(long, value_name = "FOLDER")]
+    from: Option<PathBuf>,
+    /// The repo to release it to [default: your-name/FOLDER]
+    #[arg(long, value_name = "REPO", requires = "from")]
+    repo: Option<RepoId>,
+    /// Its licence [default: the one in its card or LICENSE]
+    #[arg(long, value_name = "ID", requires = "from")]
+    license: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let workspace = &context.workspace;
+        let drafts = self.from.as_ref().map(|folder| self.drafts(context, folder)).transpose()?;
+        for folder in ["policies", "releases", "receipts"].map(|name| workspace.join(name)) {
+            fs::create_dir_all(&folder).writing(&folder)?;
+        }
+        let mut lines = vec![format!("Workspace: {}", workspace.root.display())];
+        let key = match SecretKey::find()? {
+            Some(key) => key,
+            None => {
+                let path = SecretKey::path()?;
+                lines.push(format!("New signing key: {} (back it up)", path.display()));
+                key::generate(context, &path)?
+            }
+        };
+        lines.push(format!("Public key: {}", key.public()));
+        if !workspace.trust_path().exists() {
+            output::create(&workspace.trust_path(), document::to_toml(&TrustFile::of([key.public()]))?)?;
+        }
+        ignore(&workspace.join(".gitignore"))?;
+
+        let mut json = json!({ "workspace": workspace.root.to_string_lossy(), "key": key.public() });
+        if let Some(Written { files, advice }) = drafts {
+            for (role, path, text) in files {
+                output::create(&workspace.join(&path), text)?;
+                lines.push(format!("Drafted {path}"));
+                json[role] = json!(path);
+            }
+            lines.extend(advice);
+        }
+        Ok(Report::from_lines(json, lines))
+    }
+
+    fn drafts(&self, context: &Context, typed: &Path) -> Result<Written> {
+        let root = context.input(typed).canonicalize().reading(typed)?;
+        let workspace = context.workspace.root.canonicalize().ok();
+        if workspace.as_ref().is_some_and(|workspace| workspace.starts_with(&root)) {
+            let message = format!("the workspace is inside {}, so its receipts would be released too", typed.display());
+            return Err(Error::input(message, "make it elsewhere: `docket -C ../releases init --from FOLDER`"));
+        }
+        let inside = workspace.and_then(|workspace| root.strip_prefix(workspace).ok().map(Path::to_owned));
+        let folder =
+            inside.unwrap_or_else(|| if context.output(typed).exists() { typed.to_owned() } else { root.clone() });
+        let name = root.file_name().unwrap_or_default().to_string_lossy().replace(' ', "-");
+        let guess =
+            || format!("your-name/{name}").parse().map_err(|cause| Error::input(cause, "name the repo with --repo"));
+        let repo: RepoId = self.repo.clone().map_or_else(guess, Ok)?;
+        let drafts = draft(&root, &folder, repo.clone(), self.license.as_deref().map(str::parse).transpose()?)?;
+
+        // A workspace's first release is v1; later folders get a manifest named after them.
+        let is_first = !context.output(Path::new("releases/v1.toml")).exists();
+        let manifest = format!("releases/{}.toml", if is_first { "v1" } else { &repo.name });
+        let policy = format!("policies/{}.toml", repo.name);
+        [&policy, &manifest].into_iter().try_for_each(|path| output::ensure_absent(&context.output(path.as_ref())))?;
+        let withheld =
+            drafts.withheld.iter().map(|path| format!("Left out of the policy, as a pickle or hidden file: {path}"));
+        let naming = self.repo.is_none().then(|| format!("Set `id` in {manifest} to your repo; it is {repo} for now."));
+        let next = format!("Read both, then see the plan: docket release {manifest}");
+        Ok(Written {
+            advice: withheld.chain(naming).chain([next]).collect(),
+            files: [
+                (
+                    "policy",
+                    policy,
+                    format!("# Whatever is not listed is refused.\n{}", document::to_toml(&drafts.policy)?),
+                ),
+                ("manifest", manifest, document::to_toml(&drafts.manifest)?),
+            ],
+        })
+    }
+}
+
+struct Written {
+    /// Each file's role, path and text.
+    files: [(&'static str, String, String); 2],
+    advice: Vec<String>,
+}
+
+/// An existing file may be a whole project's, whose `data/` is not ours to hide, so it gains only the local Hub.
+fn ignore(path: &Path) -> Result<()> {
+    if !path.exists() {
+        return output::create(path, IGNORED.join("\n") + "\n");
+    }
+    let text = document::read_text(path)?;
+    if text.lines().any(|line| line.trim().trim_matches('/') == "hub") || path.with_file_name("hub").exists() {
+        return Ok(());
+    }
+    output::replace(path, format!("{text}{}/hub/\n", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }))
+}

@@ -1,0 +1,132 @@
+use std::path::{Path, PathBuf};
+
+use docket_base::{Error, Result};
+use docket_receipt::facts::Rotation;
+use docket_receipt::{Draft, Inventory, PublicKey, SecretKey, TrustFile, TrustedKey, oms};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Make a key at DOCKET_KEY, or in your configuration folder; never over an old one
+    Generate,
+    /// Print your public key as PEM, for auditors to pin
+    Export {
+        /// The ECDSA key that signs exported OpenSSF Model Signing bundles
+        #[arg(long)]
+        oms: bool,
+    },
+    /// Add a key to a trust file
+    Trust {
+        /// A PEM file or the key's 64 digits [default: your own]
+        key: Option<String>,
+        /// Whose it is
+        #[arg(long)]
+        name: Option<String>,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Stop trusting a key from a place in the chain
+    Revoke {
+        /// A PEM file or the key's 64 digits
+        key: String,
+        /// The last sound receipt of each chain [default: the workspace's newest]
+        #[arg(long, value_name = "ID", num_args = 0..)]
+        after: Option<Vec<String>>,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Sign a receipt that vouches for a new key, so that auditors need not pin it
+    Rotate {
+        /// The new secret key; made if it is not there
+        #[arg(value_name = "FILE")]
+        new_key: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// The trust file [default: policies/trust.toml]
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+impl Target {
+    fn path(&self, context: &Context) -> PathBuf {
+        self.file.as_ref().map_or_else(|| context.workspace.trust_path(), |file| context.input(file))
+    }
+}
+
+/// Makes and saves a key, unless it would lie among files that get committed and released.
+pub fn generate(context: &Context, path: &Path) -> Result<SecretKey> {
+    let root = context.workspace.root.canonicalize().ok().filter(|root| Some(root) != std::env::home_dir().as_ref());
+    let place = std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
+    if root.zip(place).is_some_and(|(root, place)| place.starts_with(root)) && context.workspace.receipts().exists() {
+        let message = format!("{} is inside the workspace", path.display());
+        return Err(Error::input(message, "keep secret keys outside it: set DOCKET_KEY to another place"));
+    }
+    let key = SecretKey::generate()?;
+    key.save(path).map(|()| key)
+}
+
+fn public_key(context: &Context, typed: &str) -> Result<PublicKey> {
+    if let Ok(key) = typed.parse() {
+        return Ok(key);
+    }
+    PublicKey::read(&context.input(typed.as_ref()))
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Generate => {
+                let path = SecretKey::path()?;
+                let key = generate(context, &path)?.public();
+                let text = format!("New signing key: {} (back it up)\nPublic key: {key}", path.display());
+                Ok(Report::new(json!({ "key": key, "path": path.to_string_lossy() }), text))
+            }
+            Self::Export { oms } => {
+                let key = SecretKey::load()?;
+                let pem = if oms { oms::public_pem(&key) } else { key.public_pem() };
+                Ok(Report::new(json!({ "key": key.public(), "pem": pem }), pem))
+            }
+            Self::Trust { key, name, target } => {
+                let key = key.map_or_else(|| Ok(SecretKey::load()?.public()), |key| public_key(context, &key))?;
+                let path = target.path(context);
+                TrustFile::amend(&path, TrustedKey { key, name, revoked_after: None })?;
+                Ok(Report::new(json!({ "key": key }), format!("{} trusts {key}", path.display())))
+            }
+            Self::Revoke { key, after, target } => {
+                revoke(context, public_key(context, &key)?, after, &target.path(context))
+            }
+            Self::Rotate { new_key: path } => {
+                let notary = context.workspace.notary()?;
+                let new = if path.exists() { SecretKey::read(&path)? } else { generate(context, &path)? };
+                let receipt = notary.record(Draft::new(Rotation { new_key: new.public() }, Inventory::new()))?;
+                let lines = [
+                    format!("Receipt {} vouches for key {}.", receipt.id.short(), new.public()),
+                    format!("Set DOCKET_KEY={} to sign with it.", path.display()),
+                    format!("The old key counts until you run: docket key revoke {}", receipt.signer),
+                ];
+                Ok(Report::from_lines(json!({ "key": new.public(), "receipt": receipt.id }), lines))
+            }
+        }
+    }
+}
+
+fn revoke(context: &Context, key: PublicKey, after: Option<Vec<String>>, path: &Path) -> Result<Report> {
+    let ledger = context.workspace.ledger()?;
+    // A whole id needs no ledger, so an auditor can revoke from a head that they kept.
+    let place = |id: &String| id.parse().or_else(|_| ledger.find(id).map(|receipt| receipt.id));
+    let places: Vec<_> =
+        after.map_or_else(|| Ok(Vec::from_iter(ledger.tips())), |ids| ids.iter().map(place).collect())?;
+    TrustFile::amend(path, TrustedKey { key, name: None, revoked_after: Some(places.clone()) })?;
+    let opening = match places.len() {
+        0 => format!("{}: key {key} counts for no receipt.", path.display()),
+        _ => format!("{}: key {key} counts only for these receipts and what came before them:", path.display()),
+    };
+    let lines = [opening].into_iter().chain(places.iter().map(|id| format!("  {id}")));
+    Ok(Report::from_lines(json!({ "key": key, "revoked_after": places }), lines))
+}

@@ -1,0 +1,125 @@
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use docket_base::{Error, Exit, IoContext, Result, output};
+use serde_json::{Value, json};
+
+use crate::Cli;
+use crate::context::Context;
+use crate::report::{Report, note};
+
+const REPO: &str = "quickstart/recipes";
+const MANIFEST: &str = "releases/v1.toml";
+
+/// Run the whole pipeline in a new workspace: train, export, gate, publish to a local Hub, and audit
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new workspace
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Recipe files to train on [default: a generated starter corpus]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    corpus: Vec<PathBuf>,
+}
+
+fn quoted(words: &[&str]) -> String {
+    shlex::try_join(words.iter().copied()).unwrap_or_else(|_| words.join(" "))
+}
+
+fn as_text(path: &Path) -> Result<String> {
+    path.to_str().map(str::to_owned).ok_or("its name is not UTF-8").reading(path)
+}
+
+/// Runs ordinary commands in one workspace, showing each on standard error.
+struct Tour {
+    folder: String,
+    steps: Vec<Value>,
+}
+
+impl Tour {
+    fn command<'a>(&'a self, words: &[&'a str]) -> Vec<&'a str> {
+        [&["docket", "-C", &self.folder], words].concat()
+    }
+
+    fn run(&mut self, words: &[&str]) -> Result<Value> {
+        let words = self.command(words);
+        let typed = quoted(&words);
+        note(&format!("\n$ {typed}"));
+        let cli = Cli::try_parse_from(words)
+            .map_err(|cause| Error::input(cause.to_string(), "choose a plainer name for DIR"))?;
+        let report = cli.run()?;
+        note(report.text.trim_end());
+        if report.exit != Exit::Done {
+            return Err(Error {
+                exit: report.exit,
+                message: format!("`{typed}` failed"),
+                help: "see its report above".to_owned(),
+            });
+        }
+        self.steps.push(json!({ "command": typed, "result": report.json }));
+        Ok(report.json)
+    }
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        if context.hub.is_some() {
+            return Err(Error::input("quickstart publishes only to its own local Hub", "leave out --hub"));
+        }
+        let root = context.output(&self.folder);
+        if root.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(Error::input(
+                format!("{} is not empty", root.display()),
+                "name a new folder, or remove that one",
+            ));
+        }
+        let locate = |file: &PathBuf| as_text(&context.input(file).canonicalize().reading(file)?);
+        let mut sources: Vec<String> = self.corpus.iter().map(locate).collect::<Result<_>>()?;
+        let is_generated = sources.is_empty();
+
+        let mut tour = Tour { folder: as_text(&root)?, steps: Vec::new() };
+        tour.run(&["init"])?;
+        // Made now, so that `--hub hub` cannot be taken for a folder of that name in the current one.
+        std::fs::create_dir(root.join("hub")).writing(&root)?;
+        if is_generated {
+            sources.push("data/starter.jsonl".to_owned());
+            tour.run(&["corpus", "starter", "--out", &sources[0]])?;
+        }
+        let sources: Vec<&str> = sources.iter().map(String::as_str).collect();
+        tour.run(&[&["corpus", "build"], &sources[..], &["--out", "corpus"]].concat())?;
+        tour.run(&["train", "training/predictor-starter.toml", "--corpus", "corpus", "--out", "runs/predictor"])?;
+        tour.run(&["eval", "runs/predictor"])?;
+        tour.run(&["export", "runs/predictor", "--out", "out/model"])?;
+        output::create(&root.join(MANIFEST), include_str!("../../releases/v1.toml"))?;
+        let plan = tour.run(&["release", MANIFEST, "--hub", "hub"])?;
+        tour.run(&[
+            "release",
+            MANIFEST,
+            "--hub",
+            "hub",
+            "--publish",
+            "--expect",
+            plan["digest"].as_str().unwrap_or_default(),
+        ])?;
+        tour.run(&["audit", "--hub", "hub"])?;
+
+        let (folder, command) = (&tour.folder, |words| quoted(&tour.command(words)));
+        let mut lines = vec![format!(
+            "\nPublished {REPO} v1.0.0, the seven files of {folder}/out/model, to the local Hub in {folder}/hub."
+        )];
+        lines.extend(
+            is_generated.then(|| "Its corpus is generated, so its scores say nothing about real recipes.".to_owned()),
+        );
+        lines.extend([
+            format!("The signed receipts are in {folder}/receipts: {}", command(&["receipt", "list"])),
+            format!("\nTo aim the same release at huggingface.co, put your own name in `id` in {folder}/{MANIFEST},"),
+            "set HF_TOKEN, and leave out --hub:".to_owned(),
+            format!("  {}", command(&["release", MANIFEST])),
+            format!("  {}", command(&["release", MANIFEST, "--publish"])),
+        ]);
+        Ok(Report::from_lines(
+            json!({ "workspace": folder, "repo": REPO, "generated": is_generated, "steps": tour.steps }),
+            lines,
+        ))
+    }
+}

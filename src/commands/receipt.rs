@@ -1,0 +1,117 @@
+use std::path::{Path, PathBuf};
+
+use docket_base::progress::{HumanBytes, counted};
+use docket_base::{Error, Result, output};
+use docket_receipt::{Receipt, RepoId, SecretKey, Trust, oms};
+use docket_release::audit::Event;
+use docket_release::import::import;
+use serde_json::json;
+
+use super::plan_text;
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// List the workspace's receipts, oldest first
+    List {
+        /// Only those about this repo
+        repo: Option<RepoId>,
+    },
+    /// Show one receipt; with --json, its in-toto Statement
+    Show {
+        /// Its id, the start of its id, or its file
+        receipt: String,
+    },
+    /// Start a chain from llmmm's unsigned receipts, which are about huggingface.co unless --hub is given
+    Import {
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Sign a receipt's files as an OpenSSF Model Signing bundle; `key export --oms` prints its key
+    Export {
+        /// Its id, the start of its id, or its file
+        receipt: String,
+        /// Such as model.sig [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+}
+
+fn find(context: &Context, typed: &str) -> Result<Receipt> {
+    let places = [context.input(typed.as_ref()), context.workspace.receipts().join(typed)];
+    match places.iter().find(|path| path.is_file()) {
+        Some(path) => Receipt::read(path),
+        None => context.workspace.ledger()?.find(typed).cloned(),
+    }
+}
+
+fn listing<'a>(receipts: impl Iterator<Item = &'a Receipt>) -> Report {
+    let events: Vec<Event> = receipts.map(Event::new).collect();
+    let line = |event: &Event| {
+        let repo = event.repo.as_ref().map(|repo| format!("{repo}: ")).unwrap_or_default();
+        format!("{}  {}  {:<11}  {repo}{}", event.id.short(), event.time, event.kind, event.summary)
+    };
+    Report::from_lines(&events, events.iter().map(line))
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::List { repo } => {
+                let is_wanted = |receipt: &&Receipt| {
+                    repo.as_ref()
+                        .is_none_or(|repo| receipt.facts.repo().is_some_and(|it| it.id.folded() == repo.folded()))
+                };
+                Ok(listing(context.workspace.ledger()?.all().into_iter().filter(is_wanted)))
+            }
+            Self::Show { receipt } => show(&find(context, &receipt)?),
+            Self::Import { files } => {
+                let hub = context.hub.as_ref().map(|_| context.connect()?.id()).transpose()?;
+                let files: Vec<PathBuf> = files.iter().map(|file| context.input(file)).collect();
+                let receipts = import(&context.workspace, &context.workspace.notary()?, &files, hub.as_ref())?;
+                let report = listing(receipts.iter());
+                let closing = format!(
+                    "Imported {}, as claims that docket has not checked.",
+                    counted(receipts.len(), "new receipt")
+                );
+                Ok(Report::new(report.json, format!("{}\n{closing}", report.text).trim_start()))
+            }
+            Self::Export { receipt, out } => export(context, &find(context, &receipt)?, out.as_deref()),
+        }
+    }
+}
+
+fn show(receipt: &Receipt) -> Result<Report> {
+    let (statement, event) = (receipt.statement()?, Event::new(receipt));
+    let mut lines = vec![format!("{} receipt {}", event.kind, event.id), format!("  {}", event.summary)];
+    lines.extend(
+        receipt.facts.repo().map(|repo| format!("  repo      {} on {}, at {}", repo.id, repo.hub, repo.commit)),
+    );
+    lines.push(format!("  signed    {} by key {}", event.time, receipt.signer));
+    lines.extend(receipt.previous.iter().map(|id| format!("  follows   {id}")));
+    lines.extend(receipt.evidence.iter().map(|id| format!("  rests on  {id}")));
+    lines.extend(
+        ["Checks".to_owned()].into_iter().chain(plan_text::checks(&receipt.checks)).chain(["Files".to_owned()]),
+    );
+    let file = |(path, record): (_, &docket_receipt::FileRecord)| {
+        format!("  {:>10}  {path}", HumanBytes(record.bytes).to_string())
+    };
+    lines.extend(plan_text::shortened(receipt.files.iter().map(file).collect()));
+    Ok(Report::from_lines(json!({ "id": receipt.id, "signer": receipt.signer, "statement": statement }), lines))
+}
+
+fn export(context: &Context, receipt: &Receipt, out: Option<&Path>) -> Result<Report> {
+    // The bundle is a new signature, so it must not lend weight to a stranger's receipt.
+    Trust::new(&context.workspace.own_keys()?, &context.workspace.ledger()?).require(receipt)?;
+    let name = receipt.facts.repo().map_or(receipt.kind().name(), |repo| &repo.id.name);
+    let bundle = oms::export(name, &receipt.files, &SecretKey::load()?)?;
+    let Some(path) = out.map(|path| context.output(path)) else {
+        let json: serde_json::Value =
+            serde_json::from_str(&bundle).map_err(|cause| Error::unfinished(cause.to_string(), "try again"))?;
+        return Ok(Report::new(json, bundle));
+    };
+    output::create(&path, bundle)?;
+    let text = format!("Wrote {}. Its public key: docket key export --oms", path.display());
+    Ok(Report::new(json!({ "path": path.to_string_lossy(), "files": receipt.files.len() }), text))
+}

@@ -1,0 +1,121 @@
+use std::path::PathBuf;
+use std::process::Command;
+
+use docket_base::progress::counted;
+use docket_base::{Error, Exit, Result};
+use docket_receipt::{Check, GitId, Receipt, RepoId, Sha256};
+use docket_release::plan::ensure_expected;
+use docket_release::{Manifest, Release, adopt};
+use serde_json::json;
+
+use super::plan_text;
+use crate::context::Context;
+use crate::report::Report;
+
+/// Gate the folders of a manifest and show the plan; with --publish, carry it out
+#[derive(clap::Args)]
+pub struct Args {
+    /// Such as releases/v1.toml
+    manifest: PathBuf,
+    /// Change the Hub
+    #[arg(long)]
+    publish: bool,
+    /// Go on only if the plan has this digest, as a dry run printed it
+    #[arg(long, value_name = "DIGEST")]
+    expect: Option<Sha256>,
+    /// Let the folders undo edits that were adopted or relicensed since the last release
+    #[arg(long)]
+    overwrite: bool,
+    /// Give up a half-done release, with a receipt of what it left
+    #[arg(long, conflicts_with_all = ["expect", "overwrite"])]
+    abandon: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let manifest = Manifest::read(&context.input(&self.manifest))?;
+        if self.abandon {
+            return self.abandon(context, &manifest);
+        }
+        context.start_hub()?;
+        let (mut desk, pen) = context.desk(self.publish)?;
+        let release = Release::prepare(&mut desk, &manifest, self.overwrite)?;
+        let digest = release.digest();
+        digest.map_or(Ok(()), |digest| ensure_expected(digest, self.expect))?;
+        let reload = |repo: &RepoId, commit: &GitId| reload(context, repo, commit);
+        let receipts = pen.map(|pen| release.publish(&mut desk, &pen, &reload)).transpose()?.flatten();
+
+        let (mut lines, mut repos) = (vec![format!("Hub: {}", desk.hub_id)], Vec::new());
+        for (place, repo) in release.repos.iter().enumerate() {
+            let receipt = receipts.as_ref().map(|receipts| &receipts[place]);
+            let new_receipt = receipt.filter(|_| repo.plan.as_ref().is_some_and(|plan| plan.finished.is_none()));
+            lines.push(format!("\n{}", repo.intent.repo));
+            lines.extend(repo.plan.iter().flat_map(|plan| plan_text::steps(&repo.intent, plan)));
+            lines.extend(plan_text::checks(new_receipt.map_or(&repo.intent.checks, |receipt| &receipt.checks)));
+            lines.extend(new_receipt.map(plan_text::signed));
+            lines
+                .extend((!repo.faults.is_empty()).then(String::new).into_iter().chain(plan_text::faults(&repo.faults)));
+            let mut json = plan_text::repo_json(&repo.intent, repo.plan.as_ref(), receipt);
+            json["faults"] = json!(repo.faults);
+            repos.push(json);
+        }
+        let source_faults = if release.is_finished() { &[][..] } else { &release.source.faults };
+        lines.extend((!source_faults.is_empty()).then(|| "\nThe workspace's git state stops --publish:".to_owned()));
+        lines.extend(plan_text::faults(source_faults));
+
+        let fault_count = release.repos.iter().map(|repo| repo.faults.len()).sum::<usize>() + source_faults.len();
+        let (status, closing) = match (digest, &receipts) {
+            (Some(_), _) if release.is_finished() => {
+                ("already_done", "Nothing to do: this release is finished.".to_owned())
+            }
+            (_, Some(receipts)) => ("published", format!("Published {}.", counted(receipts.len(), "repo"))),
+            (Some(digest), None) if !self.publish => (
+                "planned",
+                format!("Dry run: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
+            ),
+            _ => ("refused", format!("Refused, for {}. Nothing was changed.", counted(fault_count, "fault"))),
+        };
+        lines.extend(
+            [String::new()].into_iter().chain(digest.map(|digest| format!("Plan digest: {digest}"))).chain([closing]),
+        );
+        let json = json!({ "status": status, "hub": desk.hub_id, "digest": digest, "repos": repos, "source_faults": source_faults });
+        Ok(Report::from_lines(json, lines).with_exit(if status == "refused" { Exit::Refused } else { Exit::Done }))
+    }
+
+    fn abandon(&self, context: &Context, manifest: &Manifest) -> Result<Report> {
+        let (mut desk, pen) = context.desk_with_pen()?;
+        let (mut lines, mut repos) = (Vec::new(), Vec::new());
+        for entry in &manifest.repos {
+            let publish = self.publish && entry.publish_receipts.unwrap_or(true);
+            let receipt: Option<Receipt> = adopt::abandon(&mut desk, &pen, &entry.id, publish)?;
+            lines.push(match &receipt {
+                Some(receipt) => format!("{}: given up as it stands\n{}", entry.id, plan_text::signed(receipt)),
+                None => format!("{}: nothing was half done", entry.id),
+            });
+            repos.push(json!({ "id": entry.id, "receipt": receipt.map(|receipt| receipt.id) }));
+        }
+        Ok(Report::from_lines(json!({ "status": "abandoned", "repos": repos }), lines))
+    }
+}
+
+/// Has a fresh docket load the model from the Hub, so that nothing of this process or folder can help it.
+fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
+    const NAME: &str = "reload";
+    if !cfg!(feature = "recipes") {
+        return Ok(Check::not_checked(NAME, "this docket was built without the recipe models"));
+    }
+    let mut arguments = vec!["recipe".to_owned(), "check".to_owned(), repo.to_string(), format!("--revision={commit}")];
+    arguments.extend(context.hub.iter().map(|hub| format!("--hub={hub}")));
+    let run = |docket| Command::new(docket).arg("-C").arg(&context.workspace.root).args(&arguments).output();
+    let unfinished =
+        |cause: String| Error::unfinished(format!("cannot reload {repo}: {cause}"), "run the same command again");
+    let output = std::env::current_exe().and_then(run).map_err(|cause| unfinished(cause.to_string()))?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned();
+    match output.status.code() {
+        Some(0) => {
+            Ok(Check::new(NAME, true, "a fresh process loaded it from the Hub and repeated the export's predictions"))
+        }
+        Some(1) => Ok(Check::new(NAME, false, said)),
+        _ => Err(unfinished(said)),
+    }
+}

@@ -1,0 +1,144 @@
+use std::path::PathBuf;
+
+use docket_base::progress::counted;
+use docket_base::{Error, Exit, Result};
+use docket_receipt::{Receipt, RepoId, Sha256, TagName};
+use docket_release::ensure_distinct;
+use docket_release::plan::{combined, ensure_expected};
+use docket_release::relicense::{RelicenseFile, Relicensing, Replacement, Settings};
+use serde_json::{Value, json};
+
+use super::plan_text;
+use crate::context::Context;
+use crate::report::Report;
+
+/// Change the licence of Hub repos, and nothing else
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "REPO", required_unless_present = "file")]
+    repos: Vec<RepoId>,
+    /// The new licence, in Hub or SPDX spelling
+    #[arg(long, value_name = "ID", required_unless_present = "file")]
+    to: Option<String>,
+    /// Tag the result
+    #[arg(long)]
+    tag: Option<TagName>,
+    /// The copyright holder, for a licence whose text names one
+    #[arg(long, value_name = "NAME")]
+    holder: Option<String>,
+    /// The text of a licence that is not in SPDX
+    #[arg(long, value_name = "FILE")]
+    license_file: Option<PathBuf>,
+    /// Also change this prose in the card; OLD must be there exactly once
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], allow_hyphen_values = true)]
+    replace: Vec<String>,
+    /// The policy to obey [default: the one that each repo was last released under]
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
+    /// Repos and their own settings, in TOML
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Change the Hub
+    #[arg(long)]
+    publish: bool,
+    /// Go on only if the plan has this digest, as a dry run printed it
+    #[arg(long, value_name = "DIGEST")]
+    expect: Option<Sha256>,
+}
+
+impl Args {
+    /// A repo's own settings come first, then the command line, then the file's defaults.
+    fn requests(&self, context: &Context) -> Result<Vec<(RepoId, Settings)>> {
+        let typed = Settings {
+            to: self.to.clone(),
+            tag: self.tag.clone(),
+            holder: self.holder.clone(),
+            license_file: self.license_file.as_ref().map(|path| context.input(path)),
+            policy: self.policy.clone(),
+            replace: self
+                .replace
+                .chunks(2)
+                .map(|pair| Replacement { old: pair[0].clone(), new: pair[1].clone() })
+                .collect(),
+        };
+        let file = self.file.as_ref().map(|path| RelicenseFile::read(&context.input(path), &context.workspace.root));
+        let RelicenseFile { defaults, repos: own, .. } = file.transpose()?.unwrap_or_default();
+        let defaults = typed.or(&defaults);
+        let repos = if self.repos.is_empty() { own.keys().cloned().collect() } else { self.repos.clone() };
+        ensure_distinct(&repos, "the request")?;
+        if repos.is_empty() {
+            return Err(Error::input("no repo is named", "add a table such as [repos.\"acme/model\"] to the file"));
+        }
+        let settings_of =
+            |repo: &RepoId| own.iter().find(|(id, _)| id.folded() == repo.folded()).map(|(_, it)| it.clone());
+        Ok(repos.into_iter().map(|repo| (repo.clone(), settings_of(&repo).unwrap_or_default().or(&defaults))).collect())
+    }
+
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let requests = self.requests(context)?;
+        let (mut desk, pen) = context.desk(self.publish)?;
+        let prepared: Vec<_> =
+            requests.iter().map(|(repo, settings)| Relicensing::prepare(&mut desk, repo, settings)).collect();
+        let digest = combined(prepared.iter().flatten().map(|work| work.plan.digest));
+        ensure_expected(digest, self.expect)?;
+
+        let (mut lines, mut repos, mut failures) = (vec![format!("Hub: {}", desk.hub_id)], Vec::new(), Vec::new());
+        for ((repo, _), work) in requests.iter().zip(prepared) {
+            lines.push(format!("\n{repo}"));
+            let done =
+                work.and_then(|work| Ok((pen.as_ref().map(|pen| work.publish(&mut desk, pen)).transpose()?, work)));
+            match done {
+                Ok((receipt, work)) => {
+                    lines.extend(describe(&work, receipt.as_ref()));
+                    repos.push(to_json(&work, receipt.as_ref()));
+                }
+                Err(error) => {
+                    lines.push(format!("  error: {}\n  help: {}", error.message, error.help));
+                    repos.push(json!({ "id": repo, "error": error }));
+                    failures.push(error.exit);
+                }
+            }
+        }
+        let good = counted(requests.len() - failures.len(), "repo");
+        let failed = if failures.is_empty() { String::new() } else { format!("; {} failed", failures.len()) };
+        lines.push(match self.publish {
+            true => format!("\nRelicensed {good}{failed}."),
+            false if failures.len() == requests.len() => "\nNothing can be relicensed.".to_owned(),
+            false => format!("\nDry run of {good}{failed}: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
+        });
+        let json = json!({ "published": self.publish, "hub": desk.hub_id, "digest": digest, "repos": repos });
+        Ok(Report::from_lines(json, lines).with_exit(failures.into_iter().max().unwrap_or(Exit::Done)))
+    }
+}
+
+fn describe(work: &Relicensing, receipt: Option<&Receipt>) -> Vec<String> {
+    let mut lines =
+        Vec::from_iter(work.adoption.as_ref().map(|_| "  adopted first, as it stands on the Hub".to_owned()));
+    lines.extend(plan_text::steps(&work.intent, &work.plan));
+    if work.plan.finished.is_none() {
+        lines.extend(plan_text::checks(receipt.map_or(&work.intent.checks, |receipt| &receipt.checks)));
+        lines.extend(plan_text::faults(&work.source.faults));
+        lines.extend(receipt.map(plan_text::signed));
+    }
+    for (path, diff) in work.diffs.iter().filter(|_| receipt.is_none()) {
+        let diff = diff.lines().map(|line| format!("  {line}")).collect();
+        // A legal code is long, and replaced whole.
+        lines.extend(if docket_release::is_license_file(path) { plan_text::shortened(diff) } else { diff });
+    }
+    if !work.mentions.is_empty() {
+        lines.push(
+            "  the card still names another licence; change what is now untrue with --replace OLD NEW:".to_owned(),
+        );
+        lines.extend(work.mentions.iter().map(|mention| format!("    line {}: {}", mention.line, mention.text)));
+    }
+    lines
+}
+
+fn to_json(work: &Relicensing, receipt: Option<&Receipt>) -> Value {
+    let mut json = plan_text::repo_json(&work.intent, Some(&work.plan), receipt);
+    json["previous_licenses"] = work.previous.iter().map(ToString::to_string).collect();
+    json["adopted"] = work.adoption.is_some().into();
+    json["diffs"] = json!(work.diffs);
+    json["mentions"] = json!(work.mentions);
+    json
+}
