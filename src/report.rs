@@ -38,6 +38,12 @@ pub fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", harmless(text));
 }
 
+/// A line on standard output, ahead of the report. If that fails, so will the report, which then says so.
+#[cfg(feature = "recipes")]
+pub fn say(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", harmless(text));
+}
+
 pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {
     let report = result.unwrap_or_else(|error| {
         note(&format!("error: {}\nhelp: {}", error.message, error.help));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::Cli;
 use crate::context::Context;
-use crate::report::{Report, note};
+use crate::report::{Report, note, say};
 
 const REPO: &str = "quickstart/recipes";
 const MANIFEST: &str = "releases/v1.toml";
@@ -30,9 +30,11 @@ fn as_text(path: &Path) -> Result<String> {
     path.to_str().map(str::to_owned).ok_or("its name is not UTF-8").reading(path)
 }
 
-/// Runs ordinary commands in one workspace, showing each on standard error.
+/// Runs ordinary commands in one workspace, showing each as it goes.
 struct Tour {
     folder: String,
+    /// Standard output is then kept for the one JSON value.
+    json: bool,
     steps: Vec<Value>,
 }
 
@@ -41,14 +43,18 @@ impl Tour {
         [&["docket", "-C", &self.folder], words].concat()
     }
 
+    fn show(&self, text: &str) {
+        if self.json { note(text) } else { say(text) }
+    }
+
     fn run(&mut self, words: &[&str]) -> Result<Value> {
         let words = self.command(words);
         let typed = quoted(&words);
-        note(&format!("\n$ {typed}"));
+        self.show(&format!("\n$ {typed}"));
         let cli = Cli::try_parse_from(words)
             .map_err(|cause| Error::input(cause.to_string(), "choose a plainer name for DIR"))?;
         let report = cli.run()?;
-        note(report.text.trim_end());
+        self.show(report.text.trim_end());
         if report.exit != Exit::Done {
             return Err(Error {
                 exit: report.exit,
@@ -77,7 +83,7 @@ impl Args {
         let mut sources: Vec<String> = self.corpus.iter().map(locate).collect::<Result<_>>()?;
         let is_generated = sources.is_empty();
 
-        let mut tour = Tour { folder: as_text(&root)?, steps: Vec::new() };
+        let mut tour = Tour { folder: as_text(&root)?, json: context.json, steps: Vec::new() };
         tour.run(&["init"])?;
         // Made now, so that `--hub hub` cannot be taken for a folder of that name in the current one.
         std::fs::create_dir(root.join("hub")).writing(&root)?;

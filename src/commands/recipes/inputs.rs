@@ -37,13 +37,16 @@ impl Located {
         context: &Context,
         typed: &Path,
         revision: Option<&str>,
-        _wanted: impl Fn(&RepoPath) -> bool,
+        wanted: impl Fn(&RepoPath) -> bool,
     ) -> Result<Self> {
         let path = context.input(typed);
         if path.exists() && revision.is_none() {
             return Ok(Self { path, repo: None, _copy: None });
         }
-        Err(Error::input(format!("{} is no file or folder here", path.display()), "check the path"))
+        let missing = || Error::input(format!("{} is no file or folder here", path.display()), "check the path");
+        let repo: RepoId = typed.to_str().and_then(|name| name.parse().ok()).ok_or_else(missing)?;
+        let copy = context.fetch(&repo, revision, wanted)?;
+        Ok(Self { path: copy.path().to_owned(), repo: Some(repo), _copy: Some(copy) })
     }
 
     /// A run or package.

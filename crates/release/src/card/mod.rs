@@ -44,7 +44,7 @@ impl<'a> Card<'a> {
         let mut options = serde_saphyr::Options::default();
         options.with_snippet = false;
         options.strict_booleans = true;
-        options.reject_non_finite_typeless_float = false;
+        options.non_finite_float_policy = serde_saphyr::NonFiniteFloatPolicy::AsString;
         let metadata = match serde_saphyr::from_str_with_options(&yaml.unwrap_or_default(), options) {
             Ok(Value::Object(metadata)) => metadata,
             Ok(Value::Null) => Map::new(),
