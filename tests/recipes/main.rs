@@ -1,5 +1,6 @@
 //! The recipe pipeline, through the `docket` binary.
 
+mod bundle;
 mod corpus;
 mod names;
 mod predictor;

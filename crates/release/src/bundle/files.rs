@@ -17,7 +17,7 @@ pub const LOCK_FILE: &str = "workspace.lock.json";
 const MAX_JSON_BYTES: usize = 16 << 20;
 const EXAMPLE: &str = r#"{
   "version": 1,
-  "data_files": ["out/corpus"],
+  "data_files": ["corpus"],
   "extra_files": ["receipts"],
   "run_groups": { "released": ["runs/predictor"] }
 }"#;
