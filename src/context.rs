@@ -15,7 +15,8 @@ use include_dir::{Dir, include_dir};
 static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
 
 pub fn built_in_policies() -> BuiltIn {
-    POLICIES.files().filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))).collect()
+    let policies = POLICIES.files().filter(|file| file.path() != Path::new("trust.toml"));
+    policies.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))).collect()
 }
 
 pub struct Context {

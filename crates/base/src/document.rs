@@ -45,8 +45,11 @@ fn validator<T: Document>() -> &'static Validator {
 }
 
 fn invalid<T: Document>(origin: impl Display, cause: impl Display) -> Error {
+    // A parser may quote the line at fault, which can be as long as the file.
+    let cause = cause.to_string();
+    let clipped: Vec<&str> = cause.lines().map(|line| line[..line.floor_char_boundary(400)].trim_end()).collect();
     Error::input(
-        format!("{origin}: {}", cause.to_string().trim_end()),
+        format!("{origin}: {}", clipped.join("\n")),
         format!("correct or restore the file; `docket schema {}` describes it", T::SCHEMA),
     )
 }

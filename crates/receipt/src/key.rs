@@ -127,7 +127,7 @@ impl SecretKey {
         self.0.verifying_key().to_public_key_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form")
     }
 
-    pub(crate) fn sign(&self, message: &[u8]) -> [u8; 64] {
+    pub fn sign(&self, message: &[u8]) -> [u8; 64] {
         self.0.sign(message).to_bytes()
     }
 }

@@ -149,3 +149,79 @@ impl Ledger {
         ordered
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+    use crate::facts::{Abandonment, RepoState, Visibility};
+    use crate::{Draft, Inventory, SecretKey, Trust, TrustFile};
+
+    /// Receipts about one repo, each following up to two earlier ones, with clocks that run anywhere.
+    fn random_receipts(rng: &mut StdRng) -> Vec<Receipt> {
+        let repo = RepoState {
+            hub: "local:test".parse().unwrap(),
+            id: "acme/model".parse().unwrap(),
+            commit: "0".repeat(40).parse().unwrap(),
+            visibility: Visibility::Public,
+            gated: None,
+            licenses: Vec::new(),
+            attributes: None,
+            tags: BTreeMap::new(),
+        };
+        let mut receipts: Vec<Receipt> = Vec::new();
+        for _ in 0..rng.random_range(1..12) {
+            let facts = Abandonment { repo: repo.clone(), differences: Vec::new(), commits: Vec::new() };
+            let parents = rng.random_range(1..=2);
+            let previous = receipts.sample(rng, parents).map(|receipt| receipt.id).collect();
+            let time = jiff::Timestamp::from_second(rng.random_range(0..1 << 31)).unwrap();
+            let draft = Draft { previous, time, ..Draft::new(facts, Inventory::new()) };
+            receipts.push(draft.sign(&SecretKey::from_seed([1; 32])).unwrap());
+        }
+        receipts
+    }
+
+    #[test]
+    fn history_and_revocation_follow_links_not_clocks_or_arrival() {
+        let mut rng = StdRng::seed_from_u64(3);
+        for _ in 0..100 {
+            let (mut receipts, mut ledger) = (random_receipts(&mut rng), Ledger::default());
+            // By brute force: each receipt comes after its parents, so one pass backwards finds all ancestors.
+            let place = receipts.choose(&mut rng).unwrap().id;
+            let mut earlier = HashSet::from([place]);
+            for receipt in receipts.iter().rev() {
+                if earlier.contains(&receipt.id) {
+                    earlier.extend(&receipt.previous);
+                }
+            }
+            receipts.shuffle(&mut rng);
+            receipts.iter().cloned().for_each(|receipt| ledger.insert(receipt));
+
+            let [history] = &ledger.histories()[..] else { panic!("one repo has one history") };
+            let mut seen = HashSet::new();
+            for receipt in &history.receipts {
+                assert!(receipt.previous.iter().all(|id| seen.contains(id)) && seen.insert(receipt.id));
+            }
+            assert_eq!(seen.len(), receipts.len());
+            assert_eq!(BTreeSet::from_iter(history.head_ids()), ledger.tips());
+
+            let mut file = TrustFile::of([receipts[0].signer]);
+            file.keys[0].revoked_after = Some(vec![place]);
+            let trust = Trust::new(&file, &ledger);
+            assert!(receipts.iter().all(|receipt| trust.accepts(receipt) == earlier.contains(&receipt.id)));
+        }
+    }
+
+    #[test]
+    fn no_changed_byte_gives_another_sound_receipt() {
+        let mut rng = StdRng::seed_from_u64(4);
+        let receipt = random_receipts(&mut rng).pop().unwrap();
+        for _ in 0..1000 {
+            let mut bytes = receipt.text.clone().into_bytes();
+            *bytes.choose_mut(&mut rng).unwrap() = rng.random();
+            let read = Receipt::parse(&bytes, "changed");
+            assert!(read.ok().is_none_or(|read| (read.id, read.signer) == (receipt.id, receipt.signer)));
+        }
+    }
+}

@@ -106,10 +106,10 @@ impl Receipt {
         Self::parse(&document::read_bytes(path)?, &path.display().to_string())
     }
 
-    /// Bytes that are no envelope are bad input. An envelope that fails its checks is a refusal.
+    /// A signature that does not match is a refusal. Anything else that is wrong is bad input.
     pub fn parse(bytes: &[u8], origin: &str) -> Result<Self> {
         let (payload, signer) = open(bytes, origin)?;
-        let body = facts::decode(&payload, origin).map_err(|error| Error::refused(error.message, error.help))?;
+        let body = facts::decode(&payload, origin)?;
         Ok(Self { id: Sha256::of(payload), signer, text: document::decode(bytes, origin)?.to_owned(), body })
     }
 

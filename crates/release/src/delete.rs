@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::adopt::unrecorded_tags;
-use crate::desk::{Desk, Pen, vanished};
+use crate::desk::{Desk, Pen, renamed, vanished};
 use crate::observe::{enrich, file_differences};
 
 const DELETE: &str = "delete";
@@ -34,8 +34,7 @@ pub struct Doomed {
 pub fn inspect(desk: &mut Desk, repo: &RepoId) -> Result<Option<Doomed>> {
     let Some(seen) = desk.observe(repo)? else { return Ok(None) };
     if seen.info.id.folded() != repo.folded() {
-        let message = format!("{repo} was renamed to {}", seen.info.id);
-        return Err(Error::refused(message, "if that is the repo to delete, adopt it and delete it by its new name"));
+        return Err(renamed(repo, &seen.info.id));
     }
     let mut files = seen.tree.files.clone();
     if let Some(history) = desk.history(repo)? {

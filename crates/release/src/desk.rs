@@ -134,3 +134,7 @@ pub(crate) fn vanished(repo: &RepoId) -> Error {
         format!("check the name, --hub and HF_TOKEN; if it was deleted on the website, run `docket adopt {repo}`"),
     )
 }
+
+pub(crate) fn renamed(old: &RepoId, new: &RepoId) -> Error {
+    Error::refused(format!("{old} was renamed to {new}"), format!("run `docket adopt {new}`, and use that name"))
+}

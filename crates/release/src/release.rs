@@ -60,6 +60,8 @@ fn prepare_repo(desk: &mut Desk, entry: &Entry, files_per_commit: usize, overwri
     let (repo, license) = (&entry.id, entry.license()?);
     let policy = policy::load(&desk.workspace, &desk.policies, &entry.policy)?;
     let seen = desk.observe(repo)?;
+    // Reads follow another letter case by redirect, but writes need the Hub's own.
+    let repo = seen.as_ref().map(|seen| &seen.info.id).filter(|id| id.folded() == repo.folded()).unwrap_or(repo);
     let (history, trust) = (desk.history(repo)?, desk.trust());
     let gate = Gate {
         repo,

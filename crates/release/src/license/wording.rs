@@ -102,6 +102,10 @@ pub(super) fn departure(code: &str, text: &str) -> Option<String> {
         if missing.concat() == new.concat() || missing.iter().chain(new).all(|word| is_marker(word)) {
             return true;
         }
+        // A title repeated above the terms, as in the GPL, or the one aside that SPDX marks as optional in MIT.
+        if missing.is_empty() && (expected.starts_with(new) || new.join(" ") == "including the next paragraph") {
+            return true;
+        }
         let is_postscript = missing.is_empty() && old.start == compared;
         if narrows(new) || is_postscript {
             return false;

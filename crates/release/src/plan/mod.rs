@@ -14,6 +14,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::card::CARD;
+use crate::desk::renamed;
 use crate::fault::Fault;
 use crate::license::is_license_file;
 use crate::observe::{Observation, TAG_ADDED, VISIBILITY_CHANGED};
@@ -242,11 +243,8 @@ fn obstacles(
             .map_or_else(Vec::new, |_| one("it has receipts, but is gone from the Hub or hidden from you", &fix));
     };
     if seen.info.id.folded() != repo.folded() {
-        let renamed = &seen.info.id;
-        return one(
-            &format!("it was renamed to {renamed}"),
-            &format!("run `docket adopt {renamed}`, and use that name"),
-        );
+        let error = renamed(repo, &seen.info.id);
+        return one(&error.message, &error.help);
     }
     if seen.info.xet_only {
         return one(

@@ -17,7 +17,7 @@ use crate::License;
 use crate::adopt::{AdoptOptions, adoption};
 use crate::apply::{Applier, learn_blob_ids};
 use crate::card::{CARD, Mention};
-use crate::desk::{Desk, Pen, vanished};
+use crate::desk::{Desk, Pen, renamed, vanished};
 use crate::fault::refusal;
 use crate::license::is_license_file;
 use crate::observe::Observation;
@@ -88,6 +88,10 @@ impl Relicensing {
     pub fn prepare(desk: &mut Desk, repo: &RepoId, settings: &Settings) -> Result<Self> {
         let (license, code) = settings.terms()?;
         let mut seen = desk.observe(repo)?.ok_or_else(|| vanished(repo))?;
+        if seen.info.id.folded() != repo.folded() {
+            return Err(renamed(repo, &seen.info.id));
+        }
+        let repo = &seen.info.id.clone();
         let recorded = desk.history(repo)?;
         let is_resumed = recorded.as_ref().is_some_and(|history| !history.is_deleted()) && seen.is_half_done();
         let adoption =
