@@ -3,6 +3,7 @@
 mod build;
 mod catalog;
 mod families;
+pub mod finder;
 mod folder;
 mod names;
 mod read;
@@ -15,7 +16,7 @@ pub use catalog::Catalog;
 pub use families::Split;
 pub use folder::{Corpus, Description};
 pub use names::{Lexicon, LineMatch, Normaliser, Resolver, Vocabulary, match_lines};
-pub use read::{Columns, Input, clean, is_dataset_file, json_lines, language_code};
+pub use read::{Columns, Input, clean, is_dataset_file, json_lines};
 pub use recipe::Text;
 pub use tally::Remark;
 
@@ -23,5 +24,11 @@ use docket_base::document::{NamedSchema, schema};
 
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
-    vec![schema::<Description>(), schema::<Lexicon>(), schema::<starter::Dishes>(), schema::<tally::Dropped>()]
+    vec![
+        schema::<Description>(),
+        schema::<Lexicon>(),
+        schema::<starter::Dishes>(),
+        schema::<tally::Dropped>(),
+        schema::<finder::Request>(),
+    ]
 }

@@ -6,19 +6,21 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_receipt::facts;
 
-use crate::{Hardware, Trained, predictor};
+use crate::{Hardware, Trained, predictor, ranker};
 
 pub enum Declaration {
     Predictor(predictor::Declaration),
+    Ranker(ranker::Declaration),
 }
 
 impl Declaration {
     /// `origin` names the file in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
-        let help = "a declaration is TOML that starts with model = \"predictor\"";
+        let help = "a declaration is TOML that starts with model = \"predictor\" or model = \"ranker\"";
         let keys: toml::Table = text.parse().map_err(|cause| Error::input(format!("{origin}: {cause}"), help))?;
         match keys.get("model").and_then(toml::Value::as_str) {
             Some(predictor::MODEL) => predictor::Declaration::parse(text, origin).map(Self::Predictor),
+            Some(ranker::MODEL) => document::parse_toml(text, origin).map(Self::Ranker),
             Some(other) => Err(Error::input(format!("{origin}: no model is named {other:?}"), help)),
             None => Err(Error::input(format!("{origin} names no model"), help)),
         }
@@ -35,6 +37,7 @@ impl Declaration {
         let job = crate::run::Job { corpus, receipt, hardware, folder, started: std::time::Instant::now() };
         let trained = match self {
             Self::Predictor(declaration) => predictor::train(declaration, &job)?,
+            Self::Ranker(declaration) => ranker::train(declaration, &job)?,
         };
         document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;
         Ok(trained)

@@ -8,7 +8,9 @@ pub mod export;
 mod layers;
 mod optimise;
 pub mod predictor;
+pub mod ranker;
 mod run;
+mod statistics;
 
 pub use declaration::Declaration;
 pub use device::{DeviceChoice, Hardware};
@@ -26,6 +28,12 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<predictor::Declaration>(),
         schema::<predictor::Config>(),
         schema::<predictor::Case>(),
+        schema::<ranker::Declaration>(),
+        schema::<ranker::PolicyConfig>(),
+        schema::<ranker::SearchConfig>(),
+        schema::<ranker::Selection>(),
+        schema::<ranker::Report>(),
+        schema::<export::CatalogSummary>(),
         schema::<export::Verification>(),
         schema::<export::ReleasePolicy>(),
     ]

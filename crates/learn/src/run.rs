@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Hardware;
+use crate::export::RANKER_MANIFEST;
 use crate::predictor::{self, Predictor};
 
 /// In a run, and byte for byte in its package.
@@ -107,7 +108,10 @@ pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
         let frequency = manifest.ok().map(|manifest| manifest.ingredient_frequency);
         return predictor::score_files(&Predictor::load(folder)?, &[cases.to_owned()], frequency.as_deref());
     }
-    let Manifest { training: Training { scores, generated, .. }, ingredient_frequency, .. } = manifest?;
+    let Manifest { training: Training { mut scores, generated, .. }, ingredient_frequency, .. } = manifest?;
+    if folder.join(RANKER_MANIFEST).exists() {
+        scores.extend(document::read_json::<Manifest>(&folder.join(RANKER_MANIFEST))?.training.scores);
+    }
     if scores.is_empty() {
         let message =
             format!("{} has no held-out recipes to be scored on, so it has no quality score", folder.display());

@@ -33,6 +33,9 @@ pub const FEATURE_NAMES: [&str; FEATURES] = [
 
 pub const TIME_FEATURES: Range<usize> = 14..FEATURES;
 
+pub(crate) const MEASURES: usize = 9;
+type Measures = [f32; MEASURES];
+
 /// Part of the published format, so it stays the same for a vocabulary of any size.
 const SIZE_SCALE: f32 = 1790.0;
 const WEEK_MINUTES: f32 = 10_080.0;
@@ -48,10 +51,11 @@ static SIZE_FRACTIONS: LazyLock<[f32; MAX_LENGTH + 1]> =
 pub struct Featurizer {
     /// Each ingredient's IDF, and the same again if it is at hand or else zero.
     weights: Vec<[f32; 2]>,
-    size: usize,
+    size: f32,
     size_fraction: f32,
     weight: f32,
-    budget: Option<f32>,
+    /// Zero for none.
+    budget: f32,
     size_fractions: &'static [f32; MAX_LENGTH + 1],
 }
 
@@ -61,48 +65,70 @@ impl Featurizer {
         available.iter().map(|&id| usize::from(id)).for_each(|id| weights[id][1] = idf[id]);
         Self {
             weights,
-            size: available.len(),
+            size: available.len() as f32,
             size_fraction: log_fraction(available.len() as f32, SIZE_SCALE),
             weight: available.iter().map(|&id| idf[usize::from(id)]).sum(),
-            budget,
+            budget: budget.unwrap_or(0.0),
             size_fractions: &SIZE_FRACTIONS,
         }
     }
 
-    #[inline(always)]
     pub fn features(&self, set: &[Ingredient], minutes: Option<f32>) -> Features {
-        let (mut overlap, mut weight, mut shared_weight) = (0, 0.0, 0.0);
+        self.derive(self.measure(set, minutes))
+    }
+
+    /// The part of the work that needs look-ups.
+    #[inline(always)]
+    pub(crate) fn measure(&self, set: &[Ingredient], minutes: Option<f32>) -> Measures {
+        let (mut overlap, mut weight, mut shared) = (0u8, 0.0, 0.0);
         for &[idf, at_hand] in set.iter().filter_map(|&id| self.weights.get(usize::from(id))) {
-            overlap += usize::from(at_hand > 0.0);
+            overlap += u8::from(at_hand > 0.0);
             weight += idf;
-            shared_weight += at_hand;
+            shared += at_hand;
         }
-        let missing = set.len() - overlap;
-        let share = |part: usize, whole: usize| part as i32 as f32 / whole as i32 as f32;
-        let flag = |truth: bool| f32::from(u8::from(truth));
-        let timed = minutes.zip(self.budget);
-        let budget_fraction = timed.map(|(minutes, budget)| minutes.min(budget) / budget);
+        let (length, log) = (set.len() as u8, |size: u8| self.size_fractions[usize::from(size)]);
+        let [minutes, minutes_log] = minutes.map_or([0.0; 2], |minutes| [minutes, log_fraction(minutes, WEEK_MINUTES)]);
         [
-            self.size_fractions[overlap],
-            self.size_fractions[missing],
-            self.size_fractions[set.len()],
+            overlap.into(),
+            length.into(),
+            weight,
+            shared,
+            minutes,
+            log(overlap),
+            log(length - overlap),
+            log(length),
+            minutes_log,
+        ]
+    }
+
+    /// The part that is plain arithmetic, which vectors can do for many records at once.
+    #[inline(always)]
+    pub(crate) fn derive(&self, measures: Measures) -> Features {
+        let [overlap, length, weight, shared, minutes, overlap_log, missing_log, length_log, minutes_log] = measures;
+        let (missing, budget) = (length - overlap, self.budget);
+        let when = |truth: bool, value: f32| if truth { value } else { 0.0 };
+        let (timed, budget_fraction) = ((minutes > 0.0) & (budget > 0.0), minutes.min(budget) / budget);
+        [
+            overlap_log,
+            missing_log,
+            length_log,
             self.size_fraction,
-            share(overlap, set.len()),
-            share(overlap, self.size),
-            share(overlap, self.size + missing),
-            shared_weight / weight,
-            shared_weight / self.weight,
-            shared_weight / (self.weight + (weight - shared_weight)),
-            share(missing, set.len()),
-            1.0 - share(overlap, self.size),
-            flag(missing == 0 && overlap == self.size),
-            flag(missing == 0),
-            flag(minutes.is_some()),
-            flag(self.budget.is_some()),
-            minutes.map_or(0.0, |minutes| log_fraction(minutes, WEEK_MINUTES)),
-            budget_fraction.unwrap_or(0.0),
-            budget_fraction.map_or(0.0, |fraction| 1.0 - fraction),
-            flag(timed.is_some_and(|(minutes, budget)| minutes <= budget)),
+            overlap / length,
+            overlap / self.size,
+            overlap / (self.size + missing),
+            shared / weight,
+            shared / self.weight,
+            shared / (self.weight + (weight - shared)),
+            missing / length,
+            1.0 - overlap / self.size,
+            when((missing == 0.0) & (overlap == self.size), 1.0),
+            when(missing == 0.0, 1.0),
+            when(minutes > 0.0, 1.0),
+            when(budget > 0.0, 1.0),
+            minutes_log,
+            when(timed, budget_fraction),
+            when(timed, 1.0 - budget_fraction),
+            when(timed & (minutes <= budget), 1.0),
         ]
     }
 }

@@ -1,9 +1,18 @@
 //! Scores every feasible record and keeps the best.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
+use crate::features::MEASURES;
 use crate::index::Filter;
-use crate::{Index, Ingredient, Query, Ranker};
+use crate::vectors::widest;
+use crate::{FEATURES, Featurizer, Index, Ingredient, Query, Ranker};
+
+const BATCH: usize = 64;
+
+/// Short rows come first and match most often, so the work is cut finely.
+const BLOCKS_A_TASK: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit<'a> {
@@ -28,11 +37,13 @@ pub struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    /// Keeps `hit` if it is among the `top` best so far.
-    #[inline(always)]
-    pub fn offer(&mut self, hit: Hit<'a>, top: usize) {
-        if self.hits.len() < top || self.hits.last().is_some_and(|worst| hit.beats(worst)) {
-            self.insert(hit, top);
+    /// Counts `feasible` more records, of which `hits` may be among the `top` best.
+    fn add(&mut self, hits: &[Hit<'a>], feasible: usize, top: usize) {
+        self.feasible += feasible;
+        for hit in hits {
+            if self.hits.len() < top || self.hits.last().is_some_and(|worst| hit.beats(worst)) {
+                self.insert(*hit, top);
+            }
         }
     }
 
@@ -48,24 +59,87 @@ impl<'a> Found<'a> {
     }
 }
 
+/// Scores one query's feasible records, a batch at a time.
+struct Scorer<'s, 'q> {
+    filter: Filter<'s, 'q>,
+    featurizer: Featurizer,
+    ranker: &'q Ranker,
+}
+
+impl<'s> Scorer<'s, '_> {
+    fn score_blocks(&self, blocks: Range<usize>, mut take: impl FnMut(&[Hit<'s>])) {
+        let (mut hits, mut measures) = (Vec::with_capacity(BATCH), [[1.0; BATCH]; MEASURES]);
+        for block in blocks {
+            widest(
+                #[inline(always)]
+                || {
+                    self.filter.scan(
+                        block,
+                        #[inline(always)]
+                        |row, set, details| {
+                            for (column, measure) in
+                                measures.iter_mut().zip(self.featurizer.measure(set, details.minutes()))
+                            {
+                                column[hits.len()] = measure;
+                            }
+                            hits.push(Hit { row, id: details.id, set, score: 0.0 });
+                            if hits.len() == BATCH {
+                                take(self.score_batch(&mut hits, &measures));
+                                hits.clear();
+                            }
+                        },
+                    )
+                },
+            );
+        }
+        take(self.score_batch(&mut hits, &measures));
+    }
+
+    #[inline(never)]
+    fn score_batch<'h>(&self, hits: &'h mut [Hit<'s>], measures: &[[f32; BATCH]; MEASURES]) -> &'h [Hit<'s>] {
+        let mut columns = [[0.0; BATCH]; FEATURES];
+        widest(
+            #[inline(always)]
+            || {
+                for lane in 0..BATCH {
+                    let features = self.featurizer.derive(std::array::from_fn(|measure| measures[measure][lane]));
+                    for (column, feature) in columns.iter_mut().zip(features) {
+                        column[lane] = feature;
+                    }
+                }
+            },
+        );
+        hits.iter_mut().zip(self.ranker.scores(&columns)).for_each(|(hit, score)| hit.score = score);
+        hits
+    }
+}
+
 impl Index<'_> {
+    fn scorer<'q>(&self, query: &'q Query, ranker: &'q Ranker) -> Scorer<'_, 'q> {
+        Scorer { filter: Filter::new(self, query), featurizer: self.featurizer(query), ranker }
+    }
+
     pub fn find(&self, query: &Query, ranker: &Ranker, top: usize) -> Found<'_> {
-        let (filter, featurizer) = (Filter::new(self, query), self.featurizer(query));
-        let search_block = |mut found, block| {
-            filter.scan(block, |row, set, details| {
-                let score = ranker.score(&featurizer.features(set, details.minutes()));
-                Found::offer(&mut found, Hit { row, id: details.id, set, score }, top);
-                found.feasible += 1;
+        let scorer = self.scorer(query, ranker);
+        let search = |task: usize| {
+            let (mut found, first) = (Found::default(), task * BLOCKS_A_TASK);
+            scorer.score_blocks(first..scorer.filter.blocks.min(first + BLOCKS_A_TASK), |hits| {
+                found.add(hits, hits.len(), top)
             });
             found
         };
-        // Short rows come first and match most often, so the work is cut finely.
-        let parts = (0..filter.blocks).into_par_iter().with_max_len(4).fold(Found::default, search_block);
+        let parts = (0..scorer.filter.blocks.div_ceil(BLOCKS_A_TASK)).into_par_iter().with_max_len(1).map(search);
         parts.reduce(Found::default, |mut all, part| {
-            all.feasible += part.feasible;
-            part.hits.into_iter().for_each(|hit| all.offer(hit, top));
+            all.add(&part.hits, part.feasible, top);
             all
         })
+    }
+
+    /// Every feasible record with its score, in row order, on this thread.
+    pub fn score_all(&self, query: &Query, ranker: &Ranker) -> Vec<Hit<'_>> {
+        let (scorer, mut all) = (self.scorer(query, ranker), Vec::new());
+        scorer.score_blocks(0..scorer.filter.blocks, |hits| all.extend_from_slice(hits));
+        all
     }
 
     /// The other feasible rows that a hit stands for.

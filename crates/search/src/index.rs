@@ -71,12 +71,6 @@ impl<'a> Index<'a> {
     pub fn featurizer(&self, query: &Query) -> Featurizer {
         Featurizer::new(&self.idf, &query.available(), query.max_minutes)
     }
-
-    /// Calls `visit` with the row, set and details of every feasible record, in row order.
-    pub fn each_feasible<'s>(&'s self, query: &Query, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) {
-        let filter = Filter::new(self, query);
-        (0..filter.blocks).for_each(|block| filter.scan(block, &mut visit));
-    }
 }
 
 pub(crate) struct Filter<'s, 'q> {
@@ -95,25 +89,30 @@ impl<'s, 'q> Filter<'s, 'q> {
         Self { index, query, available, blocks: rows.div_ceil(BLOCK_ROWS) }
     }
 
+    /// Inlined into `widest`, as `visit` should be.
     #[inline(always)]
     pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) {
         let (allowed, overlap) = self.count(block);
-        let first = block * BLOCK_ROWS;
+        let (first, mut found) = (block * BLOCK_ROWS, Vec::with_capacity(BLOCK_ROWS));
         for run in self.index.sets.runs() {
             let rows = run.rows.start.max(first)..run.rows.end.min(first + BLOCK_ROWS);
             let needed = run.length.saturating_sub(self.query.max_missing.unwrap_or(usize::MAX));
             if rows.is_empty() || needed > self.available.len() {
                 continue;
             }
-            let words = allowed[..(rows.end - first).div_ceil(WORD)].iter().enumerate();
-            for (word, allowed) in words.skip((rows.start - first) / WORD) {
-                let mut bits = allowed & at_least(&overlap, word, needed);
+            let words = (rows.start - first) / WORD..(rows.end - first).div_ceil(WORD);
+            let enough = at_least(&overlap, words.clone(), needed);
+            for word in words {
+                let mut bits = allowed[word] & enough[word];
                 while bits != 0 {
-                    let row = first + word * WORD + bits.trailing_zeros() as usize;
+                    found.push(first + word * WORD + bits.trailing_zeros() as usize);
                     bits &= bits - 1;
-                    if rows.contains(&row) && self.query.admits_details(&self.index.details[row]) {
-                        visit(row, self.index.sets.in_run(run, row), &self.index.details[row]);
-                    }
+                }
+            }
+            // Apart from the loop above, whose branches the processor cannot foresee, so that it can fetch ahead here.
+            for row in found.drain(..) {
+                if rows.contains(&row) && self.query.admits_details(&self.index.details[row]) {
+                    visit(row, self.index.sets.in_run(run, row), &self.index.details[row]);
                 }
             }
         }
@@ -121,6 +120,7 @@ impl<'s, 'q> Filter<'s, 'q> {
 
     /// The rows of a block that have what they must and lack what they may not, and every row's overlap with the
     /// pantry. The overlap is a binary number with one bitmap for each digit, so one operation counts many rows.
+    #[inline(always)]
     fn count(&self, block: usize) -> (Bitmap, Vec<Bitmap>) {
         let bitmap = |ingredient: Ingredient| self.index.postings.bitmap(ingredient, block);
         let mut allowed = [0; BLOCK_WORDS];
@@ -131,10 +131,9 @@ impl<'s, 'q> Filter<'s, 'q> {
                 allowed.iter_mut().zip(&carry).for_each(|(word, has)| *word |= has);
             }
             for digit in &mut digits[..binary_digits(counted + 1)] {
-                digit
-                    .iter_mut()
-                    .zip(&mut carry)
-                    .for_each(|(word, carry)| (*word, *carry) = (*word ^ *carry, *word & *carry));
+                for (word, carry) in digit.iter_mut().zip(&mut carry) {
+                    (*word, *carry) = (*word ^ *carry, *word & *carry);
+                }
             }
         }
         for &ingredient in &self.query.must_use {
@@ -151,10 +150,14 @@ fn binary_digits(number: usize) -> usize {
     (usize::BITS - number.leading_zeros()) as usize
 }
 
-/// Which of a word's counters have reached `needed`.
+/// Which counters in `words` have reached `needed`.
 #[inline(always)]
-fn at_least(digits: &[Bitmap], word: usize, needed: usize) -> u32 {
-    digits.iter().enumerate().fold(u32::MAX, |reached, (place, digit)| {
-        if needed >> place & 1 == 1 { digit[word] & reached } else { digit[word] | reached }
-    })
+fn at_least(digits: &[Bitmap], words: std::ops::Range<usize>, needed: usize) -> Bitmap {
+    let mut reached = [u32::MAX; BLOCK_WORDS];
+    for (place, digit) in digits.iter().enumerate() {
+        for (reached, digit) in reached[words.clone()].iter_mut().zip(&digit[words.clone()]) {
+            *reached = if needed >> place & 1 == 1 { digit & *reached } else { digit | *reached };
+        }
+    }
+    reached
 }

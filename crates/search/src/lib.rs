@@ -7,6 +7,7 @@ mod postings;
 mod query;
 mod ranker;
 mod sets;
+mod vectors;
 
 pub use features::{FEATURE_NAMES, FEATURES, Features, Featurizer, TIME_FEATURES};
 pub use find::{Found, Hit};

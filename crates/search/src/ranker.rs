@@ -1,6 +1,7 @@
 //! Features in, one score out.
 
-use crate::{FEATURES, Features};
+use crate::vectors::widest;
+use crate::{FEATURES, Features, TIME_FEATURES};
 
 pub const HIDDEN: usize = 32;
 
@@ -11,13 +12,22 @@ pub enum Ranker {
 }
 
 impl Ranker {
-    #[inline(always)]
-    pub fn score(&self, f: &Features) -> f32 {
+    pub fn score(&self, features: &Features) -> f32 {
+        self.scores(&features.map(|feature| [feature]))[0]
+    }
+
+    /// Scores `N` records at once, given a column for each feature. No score depends on `N` or on the other records.
+    pub fn scores<const N: usize>(&self, f: &[[f32; N]; FEATURES]) -> [f32; N] {
         match self {
-            Self::Heuristic => {
-                3.0 * f[9] + 2.0 * f[6] + 0.25 * (f[4] + f[5]) - 0.5 * f[10] + 0.1 * f[13] + 0.025 * f[18]
-            }
-            Self::Learned(network) => network.score(f),
+            Self::Heuristic => std::array::from_fn(|n| {
+                3.0 * f[9][n] + 2.0 * f[6][n] + 0.25 * (f[4][n] + f[5][n]) - 0.5 * f[10][n]
+                    + 0.1 * f[13][n]
+                    + 0.025 * f[18][n]
+            }),
+            Self::Learned(network) => widest(
+                #[inline(always)]
+                || network.scores(f),
+            ),
         }
     }
 }
@@ -25,8 +35,8 @@ impl Ranker {
 /// features × mask → linear → tanh → linear.
 #[derive(Clone)]
 pub struct Network {
-    /// For each feature, its masked weights into the hidden units.
-    input: [[f32; HIDDEN]; FEATURES],
+    /// For each hidden unit, its masked weights.
+    input: [Features; HIDDEN],
     hidden_bias: [f32; HIDDEN],
     output: [f32; HIDDEN],
     output_bias: f32,
@@ -37,7 +47,7 @@ impl Network {
     pub fn new(mask: &[f32], input: &[f32], hidden_bias: &[f32], output: &[f32], output_bias: f32) -> Self {
         use std::array::from_fn;
         Self {
-            input: from_fn(|feature| from_fn(|unit| mask[feature] * input[unit * FEATURES + feature])),
+            input: from_fn(|unit| from_fn(|feature| mask[feature] * input[unit * FEATURES + feature])),
             hidden_bias: from_fn(|unit| hidden_bias[unit]),
             output: from_fn(|unit| output[unit]),
             output_bias,
@@ -45,18 +55,23 @@ impl Network {
     }
 
     #[inline(always)]
-    fn score(&self, features: &Features) -> f32 {
-        let mut hidden = self.hidden_bias;
-        for (&feature, weights) in features.iter().zip(&self.input).filter(|(feature, _)| **feature != 0.0) {
-            hidden.iter_mut().zip(weights).for_each(|(unit, weight)| *unit += feature * weight);
+    fn scores<const N: usize>(&self, columns: &[[f32; N]; FEATURES]) -> [f32; N] {
+        // Most records have no time, and zeros add nothing.
+        let timed = columns[TIME_FEATURES].as_flattened().iter().fold(false, |any, &feature| any | (feature != 0.0));
+        let columns = &columns[..if timed { FEATURES } else { TIME_FEATURES.start }];
+        let mut scores = [self.output_bias; N];
+        for ((weights, &bias), output) in self.input.iter().zip(&self.hidden_bias).zip(&self.output) {
+            let mut sums = [bias; N];
+            for (column, weight) in columns.iter().zip(weights) {
+                for (sum, feature) in sums.iter_mut().zip(column) {
+                    *sum += feature * weight;
+                }
+            }
+            for (score, sum) in scores.iter_mut().zip(sums) {
+                *score += tanh(sum) * output;
+            }
         }
-        hidden.iter_mut().zip(&self.output).for_each(|(unit, weight)| *unit = tanh(*unit) * weight);
-        // Summed in lanes, which the compiler may not do to a running total of floats.
-        let mut lanes = [0.0; 8];
-        for units in hidden.as_chunks::<8>().0 {
-            lanes.iter_mut().zip(units).for_each(|(lane, unit)| *lane += unit);
-        }
-        self.output_bias + lanes.iter().sum::<f32>()
+        scores
     }
 }
 

@@ -4,7 +4,7 @@ use docket_base::output::StagedFolder;
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result};
 use docket_learn::Manifest;
-use docket_learn::export::{Exported, Part, export};
+use docket_learn::export::{Exported, Part, export, is_package};
 use docket_receipt::{Facts, Kind, ReceiptId, folder};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use crate::report::Report;
 /// Package trained models for release, and sign for the files
 #[derive(clap::Args)]
 pub struct Args {
-    /// A predictor's run
+    /// A predictor's run. For recipe search: a predictor's run or package, and a ranker's run
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
     /// The new package folder
@@ -43,15 +43,21 @@ impl Args {
 /// Finds the receipts behind a folder, and adds to `evidence` those that the export rests on.
 fn part(context: &Context, path: &Path, evidence: &mut Vec<ReceiptId>) -> Result<Part> {
     let manifest = Manifest::read(path)?;
-    let receipt = context.workspace.receipt_for(Kind::Training, &folder::inventory(path)?, path)?;
+    let kind = if is_package(path) { Kind::Export } else { Kind::Training };
+    let (receipt, ledger) =
+        (context.workspace.receipt_for(kind, &folder::inventory(path)?, path)?, context.workspace.ledger()?);
     evidence.push(receipt.id);
-    let corpus =
-        context.workspace.ledger()?.lineage([receipt.id]).into_iter().find_map(|earlier| match &earlier.facts {
-            Facts::Corpus(corpus) => Some((**corpus).clone()),
-            _ => None,
-        });
+    let corpus = ledger.lineage([receipt.id]).into_iter().find_map(|earlier| match &earlier.facts {
+        Facts::Corpus(corpus) => Some((**corpus).clone()),
+        _ => None,
+    });
     let corpus = corpus.ok_or_else(|| {
         Error::refused(format!("the corpus receipt behind {} is missing", path.display()), "restore it to receipts/")
     })?;
-    Ok(Part { folder: path.to_owned(), manifest, corpus })
+    Ok(Part {
+        folder: path.to_owned(),
+        manifest,
+        corpus,
+        exported: (kind == Kind::Export).then(|| receipt.files.clone()),
+    })
 }

@@ -7,6 +7,7 @@ mod corpus_match;
 mod corpus_starter;
 mod eval;
 mod export;
+mod find;
 mod inputs;
 mod train;
 
@@ -41,6 +42,7 @@ pub enum CorpusCommand {
 #[derive(clap::Subcommand)]
 pub enum RecipeCommand {
     Complete(complete::Args),
+    Find(find::Args),
     Check(check::Args),
 }
 
@@ -54,6 +56,7 @@ impl Command {
             Self::Eval(args) => args.run(context),
             Self::Export(args) => args.run(context),
             Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Find(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Check(args)) => args.run(context),
         }
     }

@@ -8,13 +8,14 @@ use docket_base::{Result, document};
 use docket_receipt::facts::{Corpus, Score};
 
 use super::{LICENSE, Part, VERIFICATION, Verification};
+use crate::ranker::{EVALUATION, Policy};
 
 const MOST_SOURCES: usize = 30;
 
 const GENERATED: &str = "\n> **Trained on generated recipes.** A program made up some or all of them, so the scores \
 below show only that the pipeline works. They say nothing about real cooking.\n";
 
-pub fn card(model: &Part, package: &Path) -> Result<String> {
+pub fn card(model: &Part, ranker: Option<&Part>, package: &Path) -> Result<String> {
     let (training, corpus) = (&model.manifest.training, &model.corpus);
     let verification: Verification = document::read_json(&package.join(VERIFICATION))?;
     let example = &verification.predictions[0];
@@ -37,7 +38,7 @@ tags:
 - docket
 ---
 
-# Ingredient predictor
+# Ingredient predictor{and_ranker}
 {notice}
 Given some of a recipe's ingredients, this model suggests others. It is a transformer over sets, with {parameters} \
 parameters and {names} ingredient names. Its design and file format start from \
@@ -60,7 +61,7 @@ That suggests {suggested}. `docket recipe check FOLDER_OR_REPO` repeats the pred
 {epochs} over {records} of {kept} recipes, each seen once an epoch, on the {device}.
 
 {sources}
-
+{search}
 ## Limits
 
 The model knows which names occur together. It knows nothing of amounts, allergens or food safety, and it favours \
@@ -70,6 +71,8 @@ common ingredients. Ingredient lines were matched to names by program, and some 
 
 See `LICENSE`. This repo holds no recipe text, and grants no rights in the sources.
 ",
+        and_ranker = if ranker.is_some() { " and recipe ranker" } else { "" },
+        search = ranker.map(search_section).transpose()?.unwrap_or_default(),
         notice = if corpus.generated { GENERATED } else { "" },
         parameters = HumanCount(training.parameters),
         names = HumanCount(corpus.vocabulary),
@@ -80,6 +83,31 @@ See `LICENSE`. This repo holds no recipe text, and grants no rights in the sourc
         kept = HumanCount(corpus.kept),
         device = training.device.kind.replace("cpu", "CPU").replace("gpu", "GPU"),
         sources = source_table(corpus),
+    ))
+}
+
+fn search_section(ranker: &Part) -> Result<String> {
+    let training = &ranker.manifest.training;
+    Ok(format!(
+        "
+## Recipe search
+
+`recipe_policies/` holds two rankers of {parameters} parameters, which order the recipes that a pantry can make. \
+Validation selected the {policy} policy. The recipes are not included; bring a corpus of your own:
+
+```sh
+docket recipe find --corpus DIR --ranker FOLDER_OR_REPO --ingredients NAME...
+```
+
+Each test query is made from one recipe, and counts if that recipe's ingredient set comes back. That measures \
+recovery, not taste. `kitchen` queries have pantries of 5 to 30 items and round time limits. `reference` queries \
+follow llmmm, with pantries close to the recipe. `{EVALUATION}` has every policy's figures.
+
+{scores}
+",
+        parameters = training.parameters,
+        policy = Policy::selected(&ranker.folder)?.name(),
+        scores = score_table(&training.scores, Policy::Heuristic.name(), training.generated),
     ))
 }
 

@@ -1,22 +1,26 @@
 //! Packages: the files of a model repo, written from runs and proved by loading them again.
 
 mod card;
+mod search;
 mod verification;
 
 use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, IoContext, Result, document, output};
-use docket_receipt::{Check, facts};
+use docket_receipt::{Check, Inventory, changes, facts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use verification::{VERIFICATION, Verification, check};
+pub use search::CatalogSummary;
+pub(crate) use search::RANKER_MANIFEST;
+pub use verification::{VERIFICATION, Verification};
 
 use crate::predictor::{self, CONFIG, WEIGHTS};
+use crate::ranker;
 use crate::run::{MANIFEST, Manifest};
 
 const LICENSE: &str = "cc-by-nc-4.0";
-const RELEASE_POLICY: &str = "release_policy.json";
+const CARD: &str = "README.md";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReleasePolicy {
@@ -37,6 +41,8 @@ pub struct Part {
     pub manifest: Manifest,
     /// What the receipt of its corpus states.
     pub corpus: facts::Corpus,
+    /// For a package, as against a run, the files that its receipt lists.
+    pub exported: Option<Inventory>,
 }
 
 pub struct Exported {
@@ -46,23 +52,60 @@ pub struct Exported {
 
 /// Writes a package into `folder`, which must be empty.
 pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
-    let [model] = parts else {
-        return Err(Error::input("a package holds one predictor", "name one run"));
+    let of_kind = |kind: &str| parts.iter().filter(|part| part.manifest.training.model == kind).collect::<Vec<_>>();
+    let (model, ranker) = match (&of_kind(predictor::MODEL)[..], &of_kind(ranker::MODEL)[..]) {
+        ([model], []) if model.exported.is_none() => (*model, None),
+        ([model], [ranker]) => (*model, Some(*ranker)),
+        _ => {
+            let help = "name a predictor's run; or a predictor's run or package, and a ranker's run";
+            return Err(Error::input("these folders do not make a package", help));
+        }
     };
-    let checks = write_predictor(model, folder)?;
-    output::create(&folder.join("README.md"), card::card(model, folder)?)?;
+    let (mut checks, mut preserved) = (Vec::new(), Inventory::new());
+    match &model.exported {
+        None => checks.extend(write_predictor(model, folder)?),
+        Some(files) => {
+            preserved = files.clone();
+            preserved.retain(|path, _| **path != *CARD && !path.starts_with("recipe_"));
+            preserved.keys().try_for_each(|path| copy(&path.under(&model.folder), &path.under(folder)))?;
+            let changed = changes(&preserved, &docket_receipt::folder::inventory(folder)?).len();
+            let how = format!("{changed} of {} copied files differ from the earlier export's receipt", preserved.len());
+            checks.push(Check::new("earlier files", changed == 0, how));
+            checks.extend(verification::check(folder)?);
+        }
+    }
+    if let Some(ranker) = ranker {
+        checks.extend(search::write_ranker(ranker, model, folder)?);
+    }
+    output::create(&folder.join(CARD), card::card(model, ranker, folder)?)?;
     let facts = facts::Export {
-        models: vec![predictor::MODEL.to_owned()],
+        models: parts.iter().map(|part| part.manifest.training.model.clone()).collect(),
         license: LICENSE.to_owned(),
-        base_models: Vec::new(),
-        preserved: Vec::new(),
-        generated: model.corpus.generated,
+        base_models: parts.iter().filter_map(|part| part.manifest.training.base_model.clone()).collect(),
+        preserved: preserved.into_keys().collect(),
+        generated: parts.iter().any(|part| part.corpus.generated),
     };
     Ok(Exported { facts, checks })
 }
 
+/// Whether `folder` holds a package, as against a run.
+pub fn is_package(folder: &Path) -> bool {
+    folder.join(VERIFICATION).exists()
+}
+
+/// Loads each model of the package in `folder`, and repeats what was recorded of it.
+pub fn check(folder: &Path) -> Result<Vec<Check>> {
+    let has_ranker = folder.join(ranker::SEARCH_CONFIG).exists();
+    Ok([verification::check(folder)?, if has_ranker { ranker::check(folder)? } else { Vec::new() }].concat())
+}
+
 fn copy(from: &Path, to: &Path) -> Result<()> {
     output::create(to, std::fs::read(from).reading(from)?)
+}
+
+fn write_release_policy(path: &Path, subject: &str, generated: bool) -> Result<()> {
+    let scope = format!("{subject}, with their configuration and documents. No recipe text is included or licensed.");
+    document::write_json(path, &ReleasePolicy { license: LICENSE.into(), scope, generated })
 }
 
 fn write_predictor(run: &Part, folder: &Path) -> Result<Vec<Check>> {
@@ -71,9 +114,7 @@ fn write_predictor(run: &Part, folder: &Path) -> Result<Vec<Check>> {
     predictor.checkpoint()?.write(&folder.join(WEIGHTS))?;
     let verification = Verification::make(&predictor, &run.manifest, folder)?;
     document::write_json(&folder.join(VERIFICATION), &verification)?;
-    let scope = "The weights, configuration and documents in this repo. No recipe text is included or licensed.";
-    let policy = ReleasePolicy { license: LICENSE.into(), scope: scope.into(), generated: run.corpus.generated };
-    document::write_json(&folder.join(RELEASE_POLICY), &policy)?;
+    write_release_policy(&folder.join("release_policy.json"), "The predictor's weights", run.corpus.generated)?;
     output::create(&folder.join("LICENSE"), spdx::license_id("CC-BY-NC-4.0").expect("SPDX lists it").text())?;
     Ok(verification.checks)
 }

@@ -19,7 +19,7 @@ const PARITY_SIZES: [usize; 6] = [2, 3, 8, 16, 32, 97];
 const PARITY_CONTEXTS: usize = 32;
 
 /// Other processors add floats in other orders.
-pub(super) const TOLERANCE: f32 = 1e-3;
+const TOLERANCE: f32 = 1e-3;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
@@ -94,7 +94,7 @@ impl Verification {
     }
 }
 
-/// Loads the package in `folder` and repeats what its export recorded.
+/// Loads the predictor in `folder` and repeats the predictions that its export recorded.
 pub fn check(folder: &Path) -> Result<Vec<Check>> {
     let (predictor, recorded) =
         (Predictor::load(folder)?, document::read_json::<Verification>(&folder.join(VERIFICATION))?);

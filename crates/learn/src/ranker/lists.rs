@@ -1,0 +1,120 @@
+//! For each query, a short list of candidates: its source and some rivals.
+
+use std::cmp::Reverse;
+
+use docket_search::{Features, Index, Query, Ranker};
+use rand::distr::weighted::WeightedIndex;
+use rand::prelude::*;
+use rayon::prelude::*;
+
+use crate::Random;
+
+pub const LIST: usize = 16;
+
+/// How many of a retrieved list's rivals are the heuristic's best. The others are a sample of the rest.
+const HARDEST: usize = 10;
+
+pub struct Candidate {
+    pub features: Features,
+    /// It has exactly the source's ingredients.
+    pub positive: bool,
+    /// The log of how many feasible records it stands for. Without it a list of the heuristic's favourites would
+    /// teach that the answer is whichever the heuristic likes least.
+    pub log_weight: f32,
+}
+
+/// Where rivals come from.
+pub enum Rivals<'a> {
+    /// The reference's 128 draws. Holds the rows of each ingredient.
+    Sampled(Vec<Vec<u32>>),
+    /// Every feasible record of the corpus.
+    Retrieved,
+    /// Every feasible record of the source's pool, as a search of millions for each of millions would take hours.
+    Pooled { pools: Vec<Index<'a>>, pool_of: Vec<u32> },
+}
+
+impl Rivals<'_> {
+    pub fn sampled(index: &Index) -> Self {
+        let mut rows = vec![Vec::new(); index.idf().len()];
+        (0..).zip(index.sets.iter()).for_each(|(row, set)| set.iter().for_each(|&id| rows[usize::from(id)].push(row)));
+        Self::Sampled(rows)
+    }
+
+    /// Pools of at most `size` records, which gather recipes by their rarest ingredients: those are the closest rivals.
+    pub fn pooled(index: &Index, frequency: &[u32], size: usize) -> Self {
+        let rarest = |row: &u32| {
+            let mut set = index.sets.get(*row as usize).to_vec();
+            set.sort_unstable_by_key(|&id| frequency[usize::from(id)]);
+            [set.first(), set.get(1)].map(|id| id.map(|&id| (Reverse(frequency[usize::from(id)]), id)))
+        };
+        let mut rows: Vec<u32> = (0..index.sets.len() as u32).collect();
+        rows.par_sort_by_cached_key(rarest);
+        let (mut pool_of, size) = (vec![0; rows.len()], rows.len().div_ceil(rows.len().div_ceil(size)));
+        let pool = |(number, rows): (u32, &mut [u32])| {
+            rows.sort_unstable();
+            rows.iter().for_each(|&row| pool_of[row as usize] = number);
+            index.subset(rows)
+        };
+        let pools = (0..).zip(rows.chunks_mut(size)).map(pool).collect();
+        Self::Pooled { pools, pool_of }
+    }
+
+    /// The source comes first.
+    pub fn list(&self, index: &Index, source: usize, query: &Query, rng: &mut Random) -> Vec<Candidate> {
+        let (featurizer, wanted) = (index.featurizer(query), index.sets.get(source));
+        let candidate = |index: &Index, row: usize, log_weight: f32| {
+            let set = index.sets.get(row);
+            Candidate {
+                features: featurizer.features(set, index.details[row].minutes()),
+                positive: set == wanted,
+                log_weight,
+            }
+        };
+        let mut list = vec![candidate(index, source, 0.0)];
+        let pool = match self {
+            Self::Retrieved => index,
+            Self::Pooled { pools, pool_of } => &pools[pool_of[source] as usize],
+            Self::Sampled(rows_of) => {
+                let rows = draw_rows(index, rows_of, query, rng).into_iter().filter(|&row| row != source);
+                let (positives, mut negatives): (Vec<_>, Vec<_>) =
+                    rows.map(|row| candidate(index, row, 0.0)).partition(|rival| rival.positive);
+                negatives.sort_by(|a, b| {
+                    Ranker::Heuristic.score(&b.features).total_cmp(&Ranker::Heuristic.score(&a.features))
+                });
+                let (leftovers, mut positives) =
+                    (negatives.split_off(negatives.len().min(LIST - 2)), positives.into_iter());
+                list.extend(
+                    negatives.into_iter().chain(positives.next()).chain(leftovers).chain(positives).take(LIST - 1),
+                );
+                return list;
+            }
+        };
+        let mut rivals = pool.score_all(query, &Ranker::Heuristic);
+        rivals.retain(|rival| rival.set.last() != wanted.last() || rival.set != wanted);
+        if rivals.len() > HARDEST {
+            rivals.select_nth_unstable_by(HARDEST, |a, b| b.score.total_cmp(&a.score));
+        }
+        let (hardest, rest) = rivals.split_at(rivals.len().min(HARDEST));
+        let sampled = rest.len().min(LIST - 1 - HARDEST);
+        list.extend(hardest.iter().map(|rival| candidate(pool, rival.row, 0.0)));
+        list.extend(
+            rest.sample(rng, sampled)
+                .map(|rival| candidate(pool, rival.row, (rest.len() as f32 / sampled as f32).ln())),
+        );
+        list
+    }
+}
+
+/// The feasible rows among 112 drawn through the pantry's ingredients, rare ones more often, and 16 drawn from all.
+fn draw_rows(index: &Index, rows_of: &[Vec<u32>], query: &Query, rng: &mut Random) -> Vec<usize> {
+    let by_idf = WeightedIndex::new(query.pantry.iter().map(|&id| index.idf()[usize::from(id)]))
+        .expect("a pantry is never empty");
+    let through_pantry =
+        |_| rows_of[usize::from(query.pantry[by_idf.sample(rng)])].choose(rng).map(|&row| row as usize);
+    let mut rows: Vec<usize> = (0..112).filter_map(through_pantry).collect();
+    rows.extend((0..16).map(|_| rng.random_range(0..index.sets.len())));
+    rows.sort_unstable();
+    rows.dedup();
+    rows.retain(|&row| query.admits(index.sets.get(row), &index.details[row]));
+    rows
+}

@@ -1,0 +1,207 @@
+//! Supervised listwise training, then REINFORCE. Every record is the source of one query in each pass.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::sync_channel;
+use std::time::Instant;
+
+use docket_base::document::{self, VersionOne};
+use docket_base::{Document, Error, Result};
+use docket_corpus::Split;
+use docket_receipt::Check;
+use docket_receipt::facts::TrainingPass;
+use docket_search::{Index, Ranker};
+use rand::prelude::*;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::evaluate::{Judge, MIN_LIVE_QUERIES, Report};
+use super::lists::Rivals;
+use super::network::{Batch, Network};
+use super::queries::{Asker, Protocol, split_of};
+use super::{EVALUATION, MODEL, Policy, SEARCH_CONFIG, SearchConfig, probes};
+use crate::coverage::{self, Coverage};
+use crate::layers::{Init, to_host};
+use crate::optimise::Optimiser;
+use crate::run::{Job, Outcome};
+use crate::{Random, Trained};
+
+const SELECTION: &str = "recipe_selection.json";
+const WEIGHT_DECAY: f32 = 1e-4;
+const MOST_PASSES: usize = 32;
+
+/// Batches that are made together, on every core, while the ones before them train.
+const BATCHES_AHEAD: usize = 16;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Declaration {
+    version: VersionOne,
+    #[schemars(extend("const" = MODEL))]
+    model: String,
+    seed: u32,
+    /// How training queries and their rivals are made. The finder is then scored under both.
+    pub(super) protocol: Protocol,
+    #[schemars(range(min = 1, max = 16_384))]
+    batch_size: usize,
+    /// A stage is one pass over the corpus, or as many as reach this many steps, up to 32.
+    min_steps: u32,
+    #[schemars(range(min = 1e-9, max = 1.0))]
+    supervised_rate: f64,
+    #[schemars(range(min = 1e-9, max = 1.0))]
+    reinforce_rate: f64,
+    /// Under the kitchen protocol, the most records among which a training query's rivals are retrieved.
+    #[schemars(range(min = 256))]
+    pool_size: usize,
+    /// Lists that choose the policy. Twice as many test it.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub(super) validation_lists: usize,
+    /// Queries for the whole finder, under each protocol, in validation and again in the test.
+    #[schemars(range(min = MIN_LIVE_QUERIES, max = 100_000))]
+    pub(super) live_queries: usize,
+}
+
+impl Default for Declaration {
+    fn default() -> Self {
+        Self {
+            version: VersionOne::default(),
+            model: MODEL.into(),
+            seed: 42,
+            protocol: Protocol::Kitchen,
+            batch_size: 128,
+            min_steps: 1000,
+            supervised_rate: 3e-3,
+            reinforce_rate: 3e-4,
+            pool_size: 8192,
+            validation_lists: 2048,
+            live_queries: 500,
+        }
+    }
+}
+
+impl Document for Declaration {
+    const SCHEMA: &'static str = "ranker-declaration.v1";
+}
+
+pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
+    let (index, frequency) = (job.corpus.index()?, &job.corpus.description.frequency);
+    let asker = Asker::new(&index, frequency);
+    let rivals = match declaration.protocol {
+        Protocol::Kitchen => Rivals::pooled(&index, frequency, declaration.pool_size),
+        Protocol::Reference => Rivals::sampled(&index),
+    };
+    let device = job.hardware.device.clone().autodiff();
+    device.seed(declaration.seed.into());
+    let mut init = Init { rng: Random::seed_from_u64(declaration.seed.into()), device: &device };
+    let mut network = Network::new(index.details.iter().any(|details| details.minutes().is_some()), &mut init);
+    let mut trainer = Trainer {
+        declaration,
+        index: &index,
+        asker: &asker,
+        rivals: &rivals,
+        rng: init.rng,
+        passes: Vec::new(),
+        held_out: 0,
+    };
+
+    let (mut rankers, mut probe_scores, mut stage_seconds) =
+        (vec![Ranker::Heuristic], BTreeMap::new(), BTreeMap::new());
+    let (first, mut unmoved) = (network.values()?, 0);
+    for (policy, rate) in Policy::LEARNED.into_iter().zip([declaration.supervised_rate, declaration.reinforce_rate]) {
+        let started = Instant::now();
+        network = trainer.stage(network, policy, rate, rankers.get(Policy::Supervised as usize))?;
+        stage_seconds.insert(policy, started.elapsed().as_millis() as f64 / 1000.0);
+        unmoved += usize::from(network.values()? == first);
+        probe_scores.insert(policy, to_host(network.scores(probes()))?);
+        policy.save(job.folder, network.values()?)?;
+        rankers.push(policy.load(job.folder)?);
+    }
+
+    let rivals = if declaration.protocol == Protocol::Kitchen { &Rivals::Retrieved } else { &rivals };
+    let judge = Judge { declaration, asker: &asker, rivals, rankers };
+    let selection = judge.select();
+    document::write_json(&job.folder.join(SELECTION), &selection)?;
+    document::write_json(
+        &job.folder.join(SEARCH_CONFIG),
+        &SearchConfig { selected_policy: selection.policy, probe_scores },
+    )?;
+    let report = Report { test: judge.test(), selection, stage_seconds, generated: job.receipt.generated };
+    document::write_json(&job.folder.join(EVALUATION), &report)?;
+
+    let Trainer { passes, held_out, .. } = trainer;
+    let queries: u64 = passes.iter().map(|pass| pass.examples_seen).sum();
+    let mut checks = vec![
+        coverage::check(&passes, job.receipt.kept),
+        Check::new(
+            "held-out queries",
+            held_out == 0,
+            format!("{held_out} of {queries} training pantries hash to a held-out split"),
+        ),
+        Check::new("learning", unmoved == 0, format!("{unmoved} of 2 policies still have their first weights")),
+        report.operational_check(),
+    ];
+    checks.extend(super::check(job.folder)?);
+    let parameters = first[1..].iter().map(|values| values.len() as u64).sum();
+    let outcome = Outcome { parameters, passes, scores: report.scores(), ingredient_frequency: frequency.clone() };
+    Ok(Trained { manifest: job.manifest(MODEL, declaration, outcome)?, checks })
+}
+
+struct Trainer<'a> {
+    declaration: &'a Declaration,
+    index: &'a Index<'a>,
+    asker: &'a Asker<'a>,
+    rivals: &'a Rivals<'a>,
+    rng: Random,
+    passes: Vec<TrainingPass>,
+    held_out: usize,
+}
+
+/// A batch, and for each list its source's row and length and its pantry's split.
+type Lesson = (Batch, Vec<(usize, usize, Split)>);
+
+impl Trainer<'_> {
+    fn stage(&mut self, mut network: Network, policy: Policy, rate: f64, anchor: Option<&Ranker>) -> Result<Network> {
+        let (sets, batch_size) = (&self.index.sets, self.declaration.batch_size);
+        let steps = sets.len().div_ceil(batch_size);
+        let epochs = (self.declaration.min_steps as usize).div_ceil(steps).clamp(1, MOST_PASSES);
+        let mut optimiser = Optimiser::new(policy.name(), epochs * steps, WEIGHT_DECAY);
+        let mut rows: Vec<usize> = (0..sets.len()).collect();
+        for epoch in 1..=epochs {
+            rows.shuffle(&mut self.rng);
+            let plan: Vec<(&[usize], u64)> = rows.chunks(batch_size).map(|rows| (rows, self.rng.random())).collect();
+            let (mut coverage, mut held_out, this) = (Coverage::new(sets), 0, &*self);
+            network = std::thread::scope(|scope| {
+                let (sender, lessons) = sync_channel::<Vec<Result<Lesson>>>(1);
+                let make = move |part: &[(&[usize], u64)]| {
+                    part.par_iter().map(|&(rows, seed)| this.lesson(rows, seed, anchor)).collect()
+                };
+                scope.spawn(move || plan.chunks(BATCHES_AHEAD).all(|part| sender.send(make(part)).is_ok()));
+                lessons.into_iter().flatten().try_fold(network, |network, lesson| {
+                    let (batch, sources) = lesson?;
+                    coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
+                    held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
+                    let loss = network.loss(batch);
+                    optimiser.step(network, loss, sources.len(), rate)
+                })
+            })?;
+            self.held_out += held_out;
+            self.passes.push(coverage.close(policy.name(), epoch, optimiser.take_loss()?, sets, |_| true)?);
+        }
+        Ok(network)
+    }
+
+    fn lesson(&self, rows: &[usize], seed: u64, anchor: Option<&Ranker>) -> Result<Lesson> {
+        let (mut rng, mut batch, mut sources) = (Random::seed_from_u64(seed), Batch::default(), Vec::new());
+        for &row in rows {
+            let query = self.asker.training_query(self.declaration.protocol, row, &mut rng).ok_or_else(|| {
+                Error::input(
+                    "the corpus has too few ingredients to keep training queries apart from held-out ones",
+                    "add recipes",
+                )
+            })?;
+            batch.push(&self.rivals.list(self.index, row, &query, &mut rng), anchor);
+            sources.push((row, self.index.sets.get(row).len(), split_of(&query)));
+        }
+        Ok((batch, sources))
+    }
+}

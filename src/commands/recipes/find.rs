@@ -1,0 +1,157 @@
+use std::path::{Path, PathBuf};
+
+use docket_base::progress::counted;
+use docket_base::{Error, Result};
+use docket_corpus::finder::{Answer, Finder, Match, Request};
+use docket_corpus::{Corpus, json_lines};
+use docket_learn::ranker::Policy;
+use docket_search::{Query, Ranker};
+
+use super::inputs::Located;
+use crate::context::Context;
+use crate::report::Report;
+
+/// Find the recipes that a pantry can make
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that `corpus build` wrote
+    #[arg(long, value_name = "DIR")]
+    corpus: PathBuf,
+    /// What you have, such as Tomatoes "olive oil"
+    #[arg(long, value_name = "NAME", num_args = 1.., required_unless_present = "queries")]
+    ingredients: Vec<String>,
+    /// Answer each line of a JSON Lines file of {"ingredients": [...]}
+    #[arg(long, value_name = "FILE", conflicts_with = "ingredients")]
+    queries: Option<PathBuf>,
+    /// A ranker's run, a package or a Hub repo [default: a fixed heuristic]
+    #[arg(long, value_name = "RUN|PACKAGE")]
+    ranker: Option<PathBuf>,
+    /// heuristic, supervised or reinforce [default: the one that validation selected]
+    #[arg(long, requires = "ranker", value_parser = policy)]
+    policy: Option<Policy>,
+    /// Ingredients that each recipe must have
+    #[arg(long, value_name = "NAME", num_args = 1..)]
+    must_use: Option<Vec<String>>,
+    /// Ingredients that no recipe may have
+    #[arg(long, value_name = "NAME", num_args = 1..)]
+    exclude: Option<Vec<String>>,
+    /// Assume these too; with no names: salt, pepper, water, oil, sugar and flour
+    #[arg(long, value_name = "NAME", num_args = 0..)]
+    staples: Option<Vec<String>>,
+    /// The most ingredients that you may lack
+    #[arg(long, value_name = "N|any", default_value = "2", value_parser = missing)]
+    max_missing: u8,
+    /// The longest total time, as the source states it
+    #[arg(long, value_name = "MINUTES", value_parser = clap::value_parser!(u32).range(1..))]
+    max_total_minutes: Option<u32>,
+    /// The fewest servings, as the source states them
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    min_servings: Option<u16>,
+    /// A language code, such as en
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
+    /// Only recipes with a title and steps
+    #[arg(long)]
+    with_steps: bool,
+    /// How many recipes to show
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..=100))]
+    top: u8,
+}
+
+fn policy(typed: &str) -> Result<Policy, &'static str> {
+    Policy::ALL
+        .into_iter()
+        .find(|policy| policy.name().eq_ignore_ascii_case(typed))
+        .ok_or("write heuristic, supervised or reinforce")
+}
+
+/// No recipe has more ingredients than the greatest value, so that stands for any.
+fn missing(typed: &str) -> Result<u8, &'static str> {
+    if typed.eq_ignore_ascii_case("any") {
+        Ok(u8::MAX)
+    } else {
+        typed.parse().or(Err("write a number up to 255, or any"))
+    }
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let corpus = Corpus::open(&context.input(&self.corpus))?;
+        let (lexicon, (policy, ranker)) = (corpus.lexicon()?, self.ranker(context)?);
+        let finder = Finder::new(&corpus, &lexicon)?;
+        let answer = |query: &Query| finder.answer(query, (policy.name(), &ranker), self.top.into());
+        let request = Request {
+            ingredients: self.ingredients,
+            must_use: self.must_use,
+            exclude: self.exclude,
+            staples: self.staples,
+            max_missing: Some(self.max_missing),
+            max_total_minutes: self.max_total_minutes.map(|minutes| minutes as f32),
+            min_servings: self.min_servings,
+            language: self.language,
+            with_steps: Some(self.with_steps),
+        };
+        let Some(path) = &self.queries else {
+            let answer = answer(&finder.query(&request)?)?;
+            return Ok(Report::new(&answer, show(&answer)));
+        };
+        let answers: Vec<_> =
+            read_queries(&context.input(path), &request, &finder)?.iter().map(answer).collect::<Result<_>>()?;
+        Ok(Report::new(&answers, answers.iter().map(show).collect::<Vec<_>>().join("\n\n")))
+    }
+
+    fn ranker(&self, context: &Context) -> Result<(Policy, Ranker)> {
+        let Some(typed) = &self.ranker else { return Ok((Policy::Heuristic, Ranker::Heuristic)) };
+        let model = Located::model(context, typed, None)?;
+        let policy = self.policy.map_or_else(|| Policy::selected(&model.path), Ok)?;
+        Ok((policy, policy.load(&model.path)?))
+    }
+}
+
+fn read_queries(path: &Path, defaults: &Request, finder: &Finder) -> Result<Vec<Query>> {
+    let query = |(line, request): (u64, Request)| {
+        let placed =
+            |error: Error| Error { message: format!("{}: line {line}: {}", path.display(), error.message), ..error };
+        finder.query(&request.or(defaults.clone())).map_err(placed)
+    };
+    json_lines(path, r#"{"ingredients": ["egg", "flour"]}"#)?.into_iter().map(query).collect()
+}
+
+fn spoken(names: &[String]) -> String {
+    if names.is_empty() { "nothing".into() } else { names.join(", ").replace('_', " ") }
+}
+
+fn show(answer: &Answer) -> String {
+    let (count, pantry) = (counted(answer.feasible, "feasible recipe"), spoken(&answer.ingredients));
+    let mut parts = vec![format!("{count} for {pantry} ({} ranking, {:.1} ms)", answer.ranking, answer.milliseconds)];
+    if answer.recipes.is_empty() {
+        parts.push("Try more ingredients, --staples, a higher --max-missing, or fewer limits.".into());
+    }
+    parts.extend((1..).zip(&answer.recipes).map(|(place, found)| format!("{place}. {}", card(found).join("\n   "))));
+    parts.push(answer.warnings.iter().map(|warning| format!("! {warning}")).collect::<Vec<_>>().join("\n"));
+    parts.join("\n\n")
+}
+
+fn card(found: &Match) -> Vec<String> {
+    let text = &found.text;
+    let facts = [
+        text.source.clone(),
+        text.license.clone(),
+        found.total_minutes.map(|minutes| format!("{} min", minutes.ceil())),
+        found.servings.map(|servings| format!("serves {servings}")),
+        (found.merged > 0).then(|| format!("{} more with these ingredients", found.merged)),
+    ];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let mut lines = vec![text.title.clone().unwrap_or_else(|| "(untitled)".into())];
+    lines.extend(Some(facts).filter(|facts| !facts.is_empty()).into_iter().chain(text.url.clone()));
+    lines.extend([format!("Have: {}", spoken(&found.have)), format!("Need: {}", spoken(&found.need))]);
+    lines.extend(text.lines.iter().map(|line| format!("- {line}")));
+    if !text.quantities.is_empty() {
+        let quantities: Vec<_> =
+            text.quantities.iter().map(|amount| if amount.is_empty() { "?" } else { amount }).collect();
+        lines.push(format!("Quantities: {}", quantities.join(", ")));
+    }
+    lines.extend(text.steps.iter().map(|step| format!("> {step}")));
+    lines.extend(found.warnings.iter().map(|warning| format!("! {warning}")));
+    lines
+}
