@@ -10,6 +10,7 @@ use crate::report::{Report, note, say};
 
 const REPO: &str = "quickstart/recipes";
 const MANIFEST: &str = "releases/v1.toml";
+const SEARCH_MANIFEST: &str = "releases/search.toml";
 
 /// Run the whole pipeline in a new workspace: train, export, gate, publish to a local Hub, and audit
 #[derive(clap::Args)]
@@ -65,6 +66,13 @@ impl Tour {
         self.steps.push(json!({ "command": typed, "result": report.json }));
         Ok(report.json)
     }
+
+    /// A dry run, and then the publishing of that very plan.
+    fn release(&mut self, manifest: &str) -> Result<Value> {
+        let plan = self.run(&["release", manifest, "--hub", "hub"])?;
+        let digest = plan["digest"].as_str().unwrap_or_default();
+        self.run(&["release", manifest, "--hub", "hub", "--publish", "--expect", digest])
+    }
 }
 
 impl Args {
@@ -97,27 +105,27 @@ impl Args {
         tour.run(&["eval", "runs/predictor"])?;
         tour.run(&["export", "runs/predictor", "--out", "out/model"])?;
         output::create(&root.join(MANIFEST), include_str!("../../releases/v1.toml"))?;
-        let plan = tour.run(&["release", MANIFEST, "--hub", "hub"])?;
-        tour.run(&[
-            "release",
-            MANIFEST,
-            "--hub",
-            "hub",
-            "--publish",
-            "--expect",
-            plan["digest"].as_str().unwrap_or_default(),
-        ])?;
+        tour.release(MANIFEST)?;
+        tour.run(&["train", "training/ranker.toml", "--corpus", "corpus", "--out", "runs/ranker"])?;
+        tour.run(&["export", "out/model", "runs/ranker", "--out", "out/search"])?;
+        output::create(&root.join(SEARCH_MANIFEST), include_str!("../../releases/search.toml"))?;
+        tour.release(SEARCH_MANIFEST)?;
         tour.run(&["audit", "--hub", "hub"])?;
 
         let (folder, command) = (&tour.folder, |words| quoted(&tour.command(words)));
         let mut lines = vec![format!(
             "\nPublished {REPO} v1.0.0, the seven files of {folder}/out/model, to the local Hub in {folder}/hub."
         )];
+        lines.push(format!("Then {REPO} v1.1.0 added the recipe ranker, from {folder}/out/search."));
         lines.extend(
             is_generated.then(|| "Its corpus is generated, so its scores say nothing about real recipes.".to_owned()),
         );
         lines.extend([
             format!("The signed receipts are in {folder}/receipts: {}", command(&["receipt", "list"])),
+            format!(
+                "Search a pantry: {} NAME...",
+                command(&["recipe", "find", "--corpus", "corpus", "--ranker", "out/search", "--ingredients"])
+            ),
             format!("\nTo aim the same release at huggingface.co, put your own name in `id` in {folder}/{MANIFEST},"),
             "set HF_TOKEN, and leave out --hub:".to_owned(),
             format!("  {}", command(&["release", MANIFEST])),

@@ -2,8 +2,10 @@
 
 mod bundle;
 mod corpus;
+mod finder;
 mod names;
 mod predictor;
+mod ranker;
 
 use std::fs;
 use std::path::PathBuf;

@@ -4,6 +4,7 @@ use docket_base::Result;
 use docket_base::output::StagedFolder;
 use docket_base::progress::{HumanCount, counted};
 use docket_corpus::{Built, Columns, Input, Options, is_dataset_file};
+use docket_receipt::RepoKind;
 use serde_json::json;
 
 use super::inputs::{Located, Naming};
@@ -43,7 +44,8 @@ impl Args {
             Options { lexicon, normaliser, columns: Columns::new(&self.columns)?, canonical, license, min_count };
         let (notary, out) = (context.workspace.notary()?, context.output(&self.out));
         let staged = StagedFolder::new(&out)?;
-        let located = self.files.iter().map(|file| Located::find(context, file, None, is_dataset_file));
+        let located =
+            self.files.iter().map(|file| Located::find(context, file, RepoKind::Dataset, None, is_dataset_file));
         let located: Vec<_> = located.collect::<Result<_>>()?;
         let inputs: Vec<_> =
             located.iter().map(|found| Input { path: found.path.clone(), repo: found.repo.clone() }).collect();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, Result, document};
 use docket_corpus::{Lexicon, Normaliser, Vocabulary};
-use docket_receipt::{RepoId, RepoPath};
+use docket_receipt::{RepoId, RepoKind, RepoPath};
 use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
 
@@ -36,6 +36,7 @@ impl Located {
     pub fn find(
         context: &Context,
         typed: &Path,
+        kind: RepoKind,
         revision: Option<&str>,
         wanted: impl Fn(&RepoPath) -> bool,
     ) -> Result<Self> {
@@ -43,15 +44,29 @@ impl Located {
         if path.exists() && revision.is_none() {
             return Ok(Self { path, repo: None, _copy: None });
         }
-        let missing = || Error::input(format!("{} is no file or folder here", path.display()), "check the path");
-        let repo: RepoId = typed.to_str().and_then(|name| name.parse().ok()).ok_or_else(missing)?;
-        let copy = context.fetch(&repo, revision, wanted)?;
+        let missing = format!("{} is no file or folder here", path.display());
+        // `runs/typo` has the form of a repo's name, and is not for a Hub's eyes if `runs` is a folder of the workspace.
+        let is_local = revision.is_none() && typed.parent().is_some_and(|parent| context.output(parent).is_dir());
+        let repo = typed.to_str().filter(|_| !is_local).and_then(|name| name.parse::<RepoId>().ok());
+        let repo = repo.filter(|repo| repo.kind == kind).ok_or_else(|| {
+            let message = if path.exists() {
+                format!("{} is no Hub repo, so it has no revisions", path.display())
+            } else {
+                missing.clone()
+            };
+            Error::input(message, "check the path; a Hub repo may also be named by its URL")
+        })?;
+        let copy = context
+            .fetch(&repo, revision, wanted)
+            .map_err(|error| if path.exists() { error } else { error.within(&missing) })?;
         Ok(Self { path: copy.path().to_owned(), repo: Some(repo), _copy: Some(copy) })
     }
 
     /// A run or package.
     pub fn model(context: &Context, typed: &Path, revision: Option<&str>) -> Result<Self> {
-        Self::find(context, typed, revision, |path| matches!(path.extension().as_str(), "json" | "safetensors"))
+        Self::find(context, typed, RepoKind::Model, revision, |path| {
+            matches!(path.extension().as_str(), "json" | "safetensors")
+        })
     }
 }
 

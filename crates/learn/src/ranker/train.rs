@@ -50,6 +50,8 @@ pub struct Declaration {
     supervised_rate: f64,
     #[schemars(range(min = 1e-9, max = 1.0))]
     reinforce_rate: f64,
+    /// Each stage lowers its rate in a line to zero.
+    decay: bool,
     /// Under the kitchen protocol, the most records among which a training query's rivals are retrieved.
     #[schemars(range(min = 256))]
     pool_size: usize,
@@ -69,9 +71,10 @@ impl Default for Declaration {
             seed: 42,
             protocol: Protocol::Kitchen,
             batch_size: 128,
-            min_steps: 1000,
-            supervised_rate: 3e-3,
-            reinforce_rate: 3e-4,
+            min_steps: 3000,
+            supervised_rate: 0.03,
+            reinforce_rate: 0.003,
+            decay: true,
             pool_size: 8192,
             validation_lists: 2048,
             live_queries: 500,
@@ -181,7 +184,9 @@ impl Trainer<'_> {
                     coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
                     held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
                     let loss = network.loss(batch);
-                    optimiser.step(network, loss, sources.len(), rate)
+                    let spent =
+                        if this.declaration.decay { optimiser.steps as f64 / (epochs * steps) as f64 } else { 0.0 };
+                    optimiser.step(network, loss, sources.len(), rate * (1.0 - spent))
                 })
             })?;
             self.held_out += held_out;

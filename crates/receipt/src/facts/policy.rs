@@ -22,6 +22,12 @@ pub struct Policy {
     /// Patterns of files that may be there. `*` stays within a folder; `**` crosses folders.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<String>,
+    /// Files that a release must leave as the repo's last receipt has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<RepoPath>,
+    /// Keys that no JSON file may have. If any is listed, no JSON file or card may hold a local path either.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private_keys: Vec<String>,
     /// Kinds of receipt. The first must list exactly the released files, and each must rest on the next.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Kind>,

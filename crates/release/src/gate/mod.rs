@@ -1,9 +1,11 @@
 //! The gate: whether a folder may be released under a policy and a licence. It needs no Hub.
 
 mod content;
+mod continuity;
 pub(crate) mod evidence;
 mod licensing;
 pub(crate) mod names;
+mod privacy;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -54,7 +56,7 @@ impl Gate<'_> {
         let scan = |(path, _): &(RepoPath, u64)| {
             let keep_text =
                 &**path == CARD || is_license_file(path) || rules.json.iter().any(|rule| rule.file == *path);
-            content::scan(root, path, keep_text, &rules.except, &bar)
+            content::scan(root, path, keep_text || self.must_be_public(path), &rules.except, &bar)
         };
         let scans: Vec<_> = listing.files.par_iter().with_max_len(1).map(scan).collect::<Result<_>>()?;
 
@@ -108,6 +110,8 @@ impl Gate<'_> {
             ),
         ];
         checks.extend(licensing);
+        checks.extend(self.privacy(files.keys(), &texts, &mut faults));
+        checks.extend(self.kept_files(&files, &mut faults));
         if !rules.evidence.is_empty() {
             let kinds: Vec<&str> = rules.evidence.iter().map(|kind| kind.name()).collect();
             checks.push(check(
