@@ -199,7 +199,7 @@ mod tests {
         let (mit, text) = (license("mit"), license("mit").legal_code(Some("Acme")).unwrap());
         for edited in [
             text.replace("is hereby granted", "is not hereby granted"),
-            text.replace("and/or sell ", ""),
+            text.replace("sublicense, ", ""),
             format!("{text}\nWeights are for research."),
             format!("Non-commercial use only.\n{text}"),
             text.replace("Acme", "Acme, for non-commercial use only"),
