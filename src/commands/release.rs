@@ -46,6 +46,9 @@ impl Args {
         let receipts = pen.map(|pen| release.publish(&mut desk, &pen, &reload)).transpose()?.flatten();
 
         let (mut lines, mut repos) = (vec![format!("Hub: {}", desk.hub_id)], Vec::new());
+        if !desk.hub.has_token() {
+            lines.push("No token was found, so private repos are hidden from this plan.".to_owned());
+        }
         for (place, repo) in release.repos.iter().enumerate() {
             let receipt = receipts.as_ref().map(|receipts| &receipts[place]);
             let new_receipt = receipt.filter(|_| repo.plan.as_ref().is_some_and(|plan| plan.finished.is_none()));

@@ -5,6 +5,7 @@ mod corpus;
 mod finder;
 mod names;
 mod predictor;
+mod quickstart;
 mod ranker;
 
 use std::fs;

@@ -186,6 +186,7 @@ fn a_half_done_release_blocks_another_until_it_is_abandoned() {
     assert_says(&rig.release(1, "v2", ""), &["--abandon"]);
     let requests = rig.requests(|| assert_says(&rig.run(0, "release releases/v2.toml --abandon"), &["abandonment"]));
     assert!(!requests.iter().any(is_write));
+    assert_says(&rig.run(0, &format!("receipt show {}", rig.receipt_files()[1])), &["release had got as far as: tag"]);
     assert_says(&rig.run(0, "audit"), &["given up after 1 commit"]);
     assert_says(&rig.run(0, "release releases/v2.toml --abandon"), &["nothing was half done"]);
     rig.release(0, "v2", "");

@@ -192,6 +192,7 @@ fn someone_elses_repo_is_left_alone() {
     rig.run(0, "adopt acme/model");
     assert_says(&rig.run_with(3, ("HF_TOKEN", "token-bob"), PUBLISH), &["may not write"]);
     assert_says(&rig.run_with(2, ("HF_TOKEN", ""), PUBLISH), &["needs a token"]);
+    assert_says(&rig.run_with(3, ("HF_TOKEN", "expired"), PUBLISH), &["401", "HF_TOKEN"]);
     assert_eq!(rig.commit_count(REPO), 2);
 }
 

@@ -217,10 +217,12 @@ impl Hub {
         Ok(serde_json::from_slice(&self.body(response)?).map_err(malformed)?)
     }
 
-    /// `None` if the Hub will not say that it exists.
+    /// `None` if the Hub will not say that it exists. With a token, 401 means that the token is bad.
     pub(crate) fn get_if_visible<T: DeserializeOwned>(&self, url: Url) -> Result<Option<T>> {
         match retrying(|| self.json(self.follow(url.clone())?)) {
-            Err(failure) if matches!(failure.status(), Some(401 | 404)) => Ok(None),
+            Err(failure) if failure.status() == Some(404) || (failure.status() == Some(401) && !self.has_token()) => {
+                Ok(None)
+            }
             answer => answer.map(Some).map_err(|failure| failure.while_doing(&format!("read {url}"))),
         }
     }

@@ -79,6 +79,10 @@ impl Draft {
         let payload = facts::encode(&self)?;
         let envelope = Envelope::seal(&payload, key.public().to_string(), |message| key.sign(message).to_vec());
         let text = document::to_json(&envelope)?;
+        if text.len() as u64 > document::MAX_BYTES {
+            let message = format!("the receipt would be over the limit of {} MiB", document::MAX_BYTES >> 20);
+            return Err(Error::input(message, "the repo and its tags have too many files for one receipt"));
+        }
         Ok(Receipt { id: Sha256::of(payload), signer: key.public(), text, body: self })
     }
 }

@@ -143,9 +143,9 @@ pub(crate) fn adoption(
 
 /// Ends a half-done change with a receipt of what it left. `None` if it left nothing.
 pub fn abandon(desk: &mut Desk, pen: &Pen, repo: &RepoId, publish: bool) -> Result<Option<Receipt>> {
-    let was_begun = pen.journal.job(repo)?.is_some();
+    let job = pen.journal.job(repo)?;
     let mut receipt = None;
-    if let Some(seen) = desk.observe(repo)?.filter(|seen| was_begun || !seen.since.is_empty()) {
+    if let Some(seen) = desk.observe(repo)?.filter(|seen| job.is_some() || !seen.since.is_empty()) {
         if !seen.since.is_empty() && !seen.is_half_done() {
             let message = format!("{repo} has commits since its last receipt that docket did not make");
             return Err(Error::refused(message, format!("sign for all of it with `docket adopt {repo}`")));
@@ -155,6 +155,10 @@ pub fn abandon(desk: &mut Desk, pen: &Pen, repo: &RepoId, publish: bool) -> Resu
                 draft.facts =
                     Abandonment { repo: facts.repo, differences: facts.differences, commits: facts.commits }.into();
             }
+            let stop = job.map(|job| format!("the {} had got as far as: {}", job.action, job.step));
+            draft
+                .checks
+                .push(Check::not_checked("completion", stop.unwrap_or_else(|| "it was begun elsewhere".to_owned())));
             receipt = Some(desk.record(pen, repo, draft)?);
         }
     }

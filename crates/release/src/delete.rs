@@ -42,9 +42,12 @@ pub fn inspect(desk: &mut Desk, repo: &RepoId) -> Result<Option<Doomed>> {
     }
     let commits = desk.hub.commits(repo, &seen.info.commit, |_| false)?.iter().map(Commit::from).collect();
     let refs = &seen.refs;
+    // A tag's commit pins its files. Listing them all again could outgrow a receipt, when it is too late to stop.
+    let mut tags = unrecorded_tags(desk, None, &seen)?;
+    tags.values_mut().for_each(|tag| tag.files = None);
     Ok(Some(Doomed {
         digest: Sha256::of_json(&json!([DELETE, desk.hub_id, repo.folded(), refs.branches, refs.tags])),
-        repo: seen.state(&desk.hub_id, unrecorded_tags(desk, None, &seen)?),
+        repo: seen.state(&desk.hub_id, tags),
         files,
         before: BeforeDeletion { branches: refs.branches.clone(), commits },
         checks: Vec::new(),

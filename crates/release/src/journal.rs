@@ -11,7 +11,6 @@ use std::time::Duration;
 use docket_base::{Error, IoContext, Result};
 use docket_receipt::{HubId, RepoId, Workspace};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
-use serde::Serialize;
 
 const SETUP: &str = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS jobs (
@@ -19,12 +18,10 @@ const SETUP: &str = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;
         PRIMARY KEY (hub, repo));
     COMMIT;";
 
-#[derive(Clone, Debug, Serialize)]
 pub struct Job {
     pub action: String,
     /// The last step that was begun.
     pub step: String,
-    #[serde(skip)]
     pub memo: Option<String>,
 }
 

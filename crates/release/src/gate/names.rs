@@ -10,6 +10,8 @@ use crate::fault::Fault;
 use crate::policy::Admission;
 
 const MAX_FOLDER_ENTRIES: usize = 10_000;
+/// What the Hub advises, and what keeps a receipt within the size that docket reads.
+const MAX_FILES: usize = 100_000;
 const MAX_FILE_BYTES: u64 = 500_000_000_000;
 
 pub(crate) fn allow_list<'a>(
@@ -34,6 +36,10 @@ pub(super) fn awkward(listing: &Listing) -> Vec<Fault> {
     let mut faults: Vec<Fault> =
         listing.irregular.iter().map(|(name, why)| Fault::new("names", name, why, fix)).collect();
 
+    if listing.files.len() > MAX_FILES {
+        let problem = format!("it has {} files, and the limit is {MAX_FILES}", listing.files.len());
+        faults.push(Fault::new("names", ".", problem, "pack them into fewer files, such as Parquet or tar shards"));
+    }
     let mut entries = BTreeSet::new();
     for (path, size) in &listing.files {
         entries.extend(path.match_indices('/').map(|(end, _)| &path[..end]).chain([&**path]));

@@ -254,7 +254,8 @@ fn obstacles(
     }
     let is_resumable = seen.base.is_some() && seen.since.iter().all(|commit| marked_content(commit) == Some(content));
     if seen.is_half_done() && !is_resumable {
-        let fix = "run the command that began it again, or give it up with `docket release MANIFEST --abandon`";
+        let fix =
+            "run the command that began it again, or end it with `docket release MANIFEST --abandon` or `docket adopt`";
         return one("it holds docket commits of other content that no receipt records", fix);
     }
 
