@@ -23,6 +23,15 @@ fn a_key_is_private_outside_the_workspace_and_never_overwritten() {
 }
 
 #[test]
+fn a_pasted_public_key_is_read_and_an_empty_file_is_not() {
+    let rig = Rig::released();
+    rig.write("pasted.pub", format!("\u{feff}\n  {}", rig.read("../key.pub").replace('\n', " \r\n\r\n  ")));
+    assert_eq!(rig.json(0, "audit --offline --trust pasted.pub")["verdict"], "verified");
+    rig.write("empty.pub", "");
+    assert_says(&rig.run(2, "audit --offline --trust empty.pub"), &["empty.pub names no key"]);
+}
+
+#[test]
 fn editing_the_trust_file_cannot_fool_a_pinned_key() {
     let rig = Rig::released();
     rig.run_with(0, OTHER, "key generate");

@@ -20,7 +20,7 @@ string_form!(PublicKey, "^[0-9a-f]{64}$");
 impl PublicKey {
     /// Reads a PEM file.
     pub fn read(path: &Path) -> Result<Self> {
-        let key = VerifyingKey::from_public_key_pem(document::read_text(path)?.trim()).map_err(|_| {
+        let key = VerifyingKey::from_public_key_pem(&unindented(&document::read_text(path)?)).map_err(|_| {
             let message = format!("{} is not an Ed25519 public key in PEM", path.display());
             Error::input(message, "ask the publisher for the output of `docket key export`")
         })?;
@@ -49,6 +49,11 @@ impl FromStr for PublicKey {
     fn from_str(text: &str) -> Result<Self, String> {
         hex::FromHex::from_hex(text).map(Self).map_err(|_| format!("{text:?} is not a key's 64 hexadecimal digits"))
     }
+}
+
+/// PEM as it is after a paste into mail or a CI setting.
+fn unindented(pem: &str) -> String {
+    pem.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 pub struct SecretKey(pub(crate) SigningKey);
@@ -103,7 +108,7 @@ impl SecretKey {
     }
 
     fn from_pem(text: &str, origin: impl std::fmt::Display) -> Result<Self> {
-        SigningKey::from_pkcs8_pem(text.trim()).map(Self).map_err(|cause| {
+        SigningKey::from_pkcs8_pem(&unindented(text)).map(Self).map_err(|cause| {
             Error::input(
                 format!("{origin} is not an Ed25519 private key in PKCS#8 PEM: {cause}"),
                 "use the whole file that `docket key generate` wrote",

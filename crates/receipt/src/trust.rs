@@ -47,10 +47,13 @@ impl TrustFile {
     pub fn read(path: &Path) -> Result<Self> {
         let text = document::read_text(path)?;
         if text.contains("-----BEGIN") {
-            Ok(Self::of([PublicKey::read(path)?]))
-        } else {
-            document::parse_toml(&text, path.display())
+            return Ok(Self::of([PublicKey::read(path)?]));
         }
+        let file: Self = document::parse_toml(&text, path.display())?;
+        if file.keys.is_empty() {
+            return Err(Error::input(format!("{} names no key", path.display()), "add one with `docket key trust`"));
+        }
+        Ok(file)
     }
 
     /// Adds a key, or a key's revocation, as an entry at the end of the file. What is there stays as it was written.

@@ -71,6 +71,9 @@ pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>)
     for (pattern, paths) in groups {
         if paths.len() > MOST_LISTED { policy.allow.push(pattern) } else { policy.require.extend(paths) }
     }
+    if !policy.require.iter().any(|path| is_license_file(path)) {
+        policy.allow.push("LICENSE".to_owned());
+    }
     let entry = Entry {
         policy: repo.name.clone(),
         id: repo,

@@ -86,13 +86,16 @@ fn findings_table(heading: &str, findings: &[Finding]) -> Markup {
     }
 }
 
-fn events(class: &str, events: &[Event]) -> Markup {
+fn events(events: &[Event]) -> Markup {
     html! {
-        ol class=(class) {
+        ol {
             @for event in events {
                 li class=(event.kind) {
                     strong { (event.kind) } " " span.quiet { (event.time) " " code title=(event.id) { (event.id.short()) } }
                     div { (event.summary) }
+                    @if !event.evidence.is_empty() {
+                        div.quiet { "rests on" @for id in &event.evidence { " " code { (id.short()) } } }
+                    }
                 }
             }
         }
@@ -118,8 +121,8 @@ fn repo_section(repo: &RepoAudit) -> Markup {
                 }
             }
             h3 { "Timeline" }
-            (events("timeline", &repo.timeline))
-            @if !repo.lineage.is_empty() { h3 { "Lineage" } (events("lineage", &repo.lineage)) }
+            (events(&repo.timeline))
+            @if !repo.lineage.is_empty() { h3 { "Lineage" } (events(&repo.lineage)) }
         }
     }
 }

@@ -33,6 +33,7 @@ pub struct Event {
     pub time: String,
     pub repo: Option<RepoId>,
     pub summary: String,
+    pub evidence: Vec<ReceiptId>,
 }
 
 fn or_none(names: &[String]) -> String {
@@ -74,7 +75,11 @@ impl Event {
             Facts::Import(it) => vec![format!("unsigned claim of {}: {}", it.stated_time, it.status)],
             Facts::Deletion(it) => vec![format!("{files}; reason: {}", it.reason)],
             Facts::Rotation(it) => vec![format!("to key {}", it.new_key)],
-            _ => vec![files],
+            Facts::Corpus(it) => {
+                vec![format!("{} of {} records kept, from {}", it.kept, it.read, counted(it.sources.len(), "source"))]
+            }
+            Facts::Training(it) => vec![format!("{} of {} parameters, on {}", it.model, it.parameters, it.device.kind)],
+            Facts::Export(it) => vec![format!("{} in {files}", it.models.join(" and "))],
         };
         let tags = receipt.facts.repo().into_iter().flat_map(|repo| repo.tags.keys());
         parts.splice(0..0, tags.filter(|_| receipt.kind() != Kind::Deletion).map(|name| format!("tag {name}")));
@@ -91,6 +96,7 @@ impl Event {
             time: receipt.time.strftime("%Y-%m-%d %H:%M:%SZ").to_string(),
             repo: receipt.facts.repo().map(|repo| repo.id.clone()),
             summary: parts.join("; "),
+            evidence: receipt.evidence.clone(),
         }
     }
 }
