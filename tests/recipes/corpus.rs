@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::Kitchen;
 
-fn gzip(text: &str) -> Vec<u8> {
+pub fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Default::default());
     encoder.write_all(text.as_bytes()).unwrap();
     encoder.finish().unwrap()
 }
 
 /// Each record's title, names, steps and minutes, in the order read.
-fn records(kitchen: &Kitchen, folder: &str) -> Value {
+pub fn records(kitchen: &Kitchen, folder: &str) -> Value {
     let corpus = Corpus::open(&kitchen.path(folder)).unwrap();
     let (index, catalog) = (corpus.index().unwrap(), corpus.catalog().unwrap());
     let mut rows: Vec<_> = index.details.iter().zip(index.sets.iter()).collect();

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod corpus;
+mod datasets;
 mod finder;
 mod names;
 mod predictor;

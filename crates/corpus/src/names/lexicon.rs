@@ -24,6 +24,8 @@ pub struct Lexicon {
     pub and: Vec<String>,
     /// Words such as "sauce" that make another ingredient of the one before them.
     pub products: Vec<String>,
+    /// Ingredients such as "meat" that give way to one named just before them.
+    pub vague: Vec<String>,
     /// Things that are listed with ingredients but are not eaten.
     pub equipment: Vec<String>,
     /// What `recipe find --staples` assumes.
@@ -51,6 +53,7 @@ impl Lexicon {
         self.or.extend(added.or);
         self.and.extend(added.and);
         self.products.extend(added.products);
+        self.vague.extend(added.vague);
         self.equipment.extend(added.equipment);
         self.staples.extend(added.staples);
     }

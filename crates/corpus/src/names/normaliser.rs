@@ -48,6 +48,7 @@ pub struct Normaliser {
     /// A trie of phrases, last word first: from a node and a word to the next node.
     edges: FxHashMap<(u32, u32), u32>,
     roles: Vec<Option<Role>>,
+    vague: Vec<Role>,
 }
 
 impl Normaliser {
@@ -58,7 +59,7 @@ impl Normaliser {
             None => lexicon.ingredients.keys().map(|name| canonical(name)).collect(),
         };
         let (words, edges) = Default::default();
-        let mut this = Self { names: Vec::new(), vocabulary, words, edges, roles: vec![None] };
+        let mut this = Self { names: Vec::new(), vocabulary, words, edges, roles: vec![None], vague: Vec::new() };
         (0..).zip(&names).for_each(|(id, name)| this.insert(name, Role::Known(id)));
         this.names = names;
         let grammar = [
@@ -80,6 +81,8 @@ impl Normaliser {
         for ((name, aliases), role) in lexicon.ingredients.iter().zip(roles) {
             std::iter::once(name).chain(aliases).for_each(|alias| this.insert(alias, role));
         }
+        this.vague = lexicon.vague.iter().filter_map(|name| Some(this.longest(stems(name).iter().rev())?.1)).collect();
+        this.vague.retain(|role| matches!(role, Role::Known(_)));
         this
     }
 
@@ -111,10 +114,12 @@ impl Normaliser {
     }
 
     /// The longest phrase that `last_first` starts with: its word count and role.
-    fn longest<'a>(&self, last_first: impl Iterator<Item = &'a str>) -> Option<(usize, Role)> {
+    fn longest(&self, last_first: impl Iterator<Item = impl AsRef<str>>) -> Option<(usize, Role)> {
         let (mut node, mut best) = (0, None);
         for (count, stem) in (1..).zip(last_first) {
-            let Some(&next) = self.words.get(stem).and_then(|&word| self.edges.get(&(node, word))) else { break };
+            let Some(&next) = self.words.get(stem.as_ref()).and_then(|&word| self.edges.get(&(node, word))) else {
+                break;
+            };
             node = next;
             best = self.roles[node as usize].map(|role| (count, role)).or(best);
         }
@@ -122,7 +127,7 @@ impl Normaliser {
     }
 
     fn known(&self, stems: &[String]) -> Option<u32> {
-        match self.longest(stems.iter().rev().map(String::as_str))? {
+        match self.longest(stems.iter().rev())? {
             (count, Role::Known(id)) if count == stems.len() => Some(id),
             _ => None,
         }
@@ -148,6 +153,7 @@ impl Normaliser {
             tokens = &tokens[..first];
         }
         pieces.reverse();
+        pieces.dedup_by(|piece, before| matches!(before.role, Role::Known(_)) && self.vague.contains(&piece.role));
         pieces
     }
 
@@ -234,12 +240,12 @@ fn is_descriptive(word: &str) -> bool {
     word.len() == 1 || (word.len() > 4 && (word.ends_with("ly") || (word.ends_with("ed") && !word.ends_with("eed"))))
 }
 
+/// A section's title, or a note that is no ingredient.
 fn is_heading(folded: &str) -> bool {
     let line = folded.trim_matches([' ', '*', '-', '=', '_']);
-    let titled = line.ends_with(':')
-        || (["for the ", "для "].iter().any(|start| line.starts_with(start)) && !line.contains(':'));
-    line.starts_with("special equipment")
-        || line.starts_with("equipment")
+    let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    let titled = line.ends_with(':') || (starts(&["for the ", "для "]) && !line.contains(':'));
+    starts(&["special equipment", "equipment", "ingredient info", "note:", "available ", "makes "])
         || (titled && !line.contains(|letter: char| letter.is_ascii_digit()))
 }
 

@@ -1,5 +1,6 @@
 //! Cuts text into words that compare equal across letter case, accents and endings.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
@@ -76,35 +77,33 @@ pub fn tokens(folded: &str) -> Vec<Token> {
 }
 
 /// The part of a word that its English plural, or its Russian cases, share.
-pub fn stem(word: &str) -> &str {
+pub fn stem(word: &str) -> Cow<'_, str> {
     if word.starts_with(is_cyrillic) {
         let ending = ["ого", "его", "ами", "ых", "их", "ов", "ев", "ом", "ем"]
             .iter()
             .find_map(|ending| word.strip_suffix(ending));
         let stem = ending.unwrap_or_else(|| word.trim_end_matches(['а', 'е', 'и', 'о', 'у', 'ы', 'ь', 'ю', 'я']));
         // Three letters of two bytes each.
-        return if stem.len() >= 6 { stem } else { word.get(..6).unwrap_or(word) };
+        return Cow::Borrowed(if stem.len() >= 6 { stem } else { word.get(..6).unwrap_or(word) });
     }
-    match word.as_bytes() {
-        b"leaves" => "leaf",
-        b"halves" => "half",
-        b"loaves" => "loaf",
-        [] | [_] | [_, _] | [_, _, _] | [.., b's', b's'] => word,
-        [_, _, _, .., b'i', b'e', b's'] => &word[..word.len() - 3],
-        [_, _, .., b'o' | b'h' | b'x', b'e', b's'] | [.., b's', b's', b'e', b's'] => &word[..word.len() - 2],
-        [_, _, _, .., b'i', b'e'] | [_, _, _, .., b'i' | b'y', b's'] => &word[..word.len() - 2],
-        [.., b's'] | [_, _, _, .., b'y' | b'i'] | [.., b'h' | b'o', b'e'] | [.., b's', b's', b'e'] => {
-            &word[..word.len() - 1]
-        }
-        _ => word,
-    }
+    let (cut, added) = match word.as_bytes() {
+        b"leaves" | b"halves" | b"loaves" => (3, "f"),
+        b"greens" | b"bitters" | [] | [_] | [_, _] | [_, _, _] | [.., b's', b's'] => (0, ""),
+        [_, _, _, .., b'i', b'e', b's'] => (3, "y"),
+        [_, _, _, .., b'i', b'e' | b's'] => (2, "y"),
+        [.., b'i'] => (1, "y"),
+        [_, _, .., b'o' | b'h' | b'x', b'e', b's'] | [.., b's', b's', b'e', b's'] => (2, ""),
+        [.., b's'] | [.., b'h' | b'o', b'e'] | [.., b's', b's', b'e'] => (1, ""),
+        _ => (0, ""),
+    };
+    Cow::Borrowed(&word[..word.len() - cut]) + added
 }
 
 /// The stems of a name or alias.
 pub fn stems(text: &str) -> Vec<String> {
     let folded = fold(text);
     let words = tokens(&folded).into_iter().filter(|token| matches!(token.kind, Kind::Word | Kind::Number));
-    words.map(|token| stem(&folded[token.span]).to_owned()).collect()
+    words.map(|token| stem(&folded[token.span]).into_owned()).collect()
 }
 
 #[test]

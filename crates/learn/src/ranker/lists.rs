@@ -115,6 +115,14 @@ fn draw_rows(index: &Index, rows_of: &[Vec<u32>], query: &Query, rng: &mut Rando
     rows.extend((0..16).map(|_| rng.random_range(0..index.sets.len())));
     rows.sort_unstable();
     rows.dedup();
+    // Few rows are close, and counting without a branch lets their fetches from memory overlap.
+    let mut lacking = vec![1; rows_of.len()];
+    query.pantry.iter().for_each(|&id| lacking[usize::from(id)] = 0);
+    let sets: Vec<_> = rows.iter().map(|&row| index.sets.get(row)).collect();
+    let missing: Vec<usize> = sets.iter().map(|set| set.iter().map(|&id| lacking[usize::from(id)]).sum()).collect();
+    let close =
+        rows.into_iter().zip(missing).filter(|&(_, missing)| query.max_missing.is_none_or(|limit| missing <= limit));
+    let mut rows: Vec<usize> = close.map(|(row, _)| row).collect();
     rows.retain(|&row| query.admits(index.sets.get(row), &index.details[row]));
     rows
 }

@@ -1,0 +1,157 @@
+"""Times the corpus, finder and ranker. Needs numpy, GNU time and 15 GB of disk.
+
+python benchmarks/recipes.py DOCKET SHARED [--keep FOLDER] [find|ranker|quality|build]...
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+REAL_CORPORA = ["allrecipes", "epicurious", "foodnetwork", "williams-sonoma"]
+REAL_CORPORA += ["foodcom-tags", "foodcom-tags-asian", "foodcom-tags-sweet", "foodcom-keywords"]
+TRAINING = Path(__file__).resolve().parent.parent / "training"
+
+
+@dataclass
+class Run:
+    report: Any
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU, {self.megabytes:.0f} MB"
+
+
+def docket(*words: object) -> Run:
+    command = ["/usr/bin/time", "-f", "%U %S %M", "-o", "usage", DOCKET, "--json", *map(str, words)]
+    start = time.perf_counter()
+    output = subprocess.check_output(command)
+    seconds = time.perf_counter() - start
+    user, system, kilobytes = map(float, Path("usage").read_text().split())
+    return Run(json.loads(output), seconds, user + system, kilobytes / 1000)
+
+
+def records(path: str) -> list[Any]:
+    with gzip.open(SHARED / "data" / path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def peer(*words: str) -> Any:
+    return json.loads(subprocess.check_output([sys.executable, SHARED / "peers" / "pantry.py", *words]))
+
+
+def large_corpus() -> str:
+    """The peer's 4.63M rows."""
+    if not Path("large").exists():
+        peer("--write", "large.jsonl")
+        print(
+            "corpus build, 4.63M rows of names:",
+            docket("corpus", "build", "large.jsonl", "--canonical", "--out", "large"),
+        )
+        os.remove("large.jsonl")
+    return "large"
+
+
+def real_corpus() -> str:
+    if not Path("real").exists():
+        files = [SHARED / "data" / "bench" / f"{name}.jsonl.gz" for name in REAL_CORPORA]
+        docket("corpus", "build", *files, "--out", "real")
+    return "real"
+
+
+def trained(corpus: str, declaration: str, live_queries: int) -> Path:
+    run = Path(f"{corpus}-{declaration}")
+    if not run.exists():
+        Path("ranker.toml").write_text(
+            (TRAINING / f"{declaration}.toml").read_text() + f"live_queries = {live_queries}\n"
+        )
+        print(
+            f"{run}, evaluation included:",
+            docket("train", "ranker.toml", "--corpus", corpus, "--out", run, "--device", "cpu"),
+        )
+    return run
+
+
+def find() -> None:
+    ranker = ["--ranker", trained(real_corpus(), "ranker", 4000), "--policy", "supervised"]
+    command = ["recipe", "find", "--corpus", large_corpus(), *ranker]
+    pantries = [case["context"] for case in records("completion/test.jsonl.gz")[:200]]
+    Path("queries.jsonl").write_text("".join(json.dumps({"ingredients": names}) + "\n" for names in pantries))
+    theirs = peer()
+    print(f"peer, filter only: median {theirs['p50_ms']} ms, p95 {theirs['p95_ms']} ms")
+    for _ in range(3):
+        answers = docket(*command, "--queries", "queries.jsonl").report
+        assert statistics.median(answer["feasible"] for answer in answers) == theirs["median_feasible"]
+        median, p95 = np.percentile([answer["milliseconds"] for answer in answers], [50, 95])
+        print(f"docket, ranked: median {median:.2f} ms, p95 {p95:.2f} ms")
+    median, p95 = np.percentile(
+        [1000 * docket(*command, "--ingredients", *names).seconds for names in pantries], [50, 95]
+    )
+    print(f"docket, whole process: median {median:.0f} ms, p95 {p95:.0f} ms")
+
+
+def show_rankers(corpus: str, live_queries: int) -> None:
+    for declaration in ["ranker", "ranker-reference"]:
+        report = json.loads((trained(corpus, declaration, live_queries) / "recipe_evaluation.json").read_text())
+        print(f"{corpus}, {declaration}: stages {report['stage_seconds']} s; selected {report['selection']['policy']}")
+        for live in report["test"]["live"]:
+            low, high = live["gain_over_heuristic"]["interval_95"]
+            recall = f"recall@1 {live['recall_at_1']:.1%}  recall@5 {live['recall_at_5']:.1%}"
+            print(f"  {live['protocol']:<10} {live['policy']:<10} {recall}  gain {low:+.1%} to {high:+.1%}")
+
+
+def build() -> None:
+    """Real recipes with their steps, over and over; each copy gains one other recipe's line and a step."""
+    recipes = records("bench/allrecipes.jsonl.gz")
+    lines = [json.dumps(line) for recipe in recipes for line in recipe["ingredients"]]
+    halves = [json.dumps(recipe).split('], "instructions": [') for recipe in recipes]
+    rng = random.Random(0)
+    for count in [465_000, 4_650_000]:
+        with open("raw.jsonl", "w", encoding="utf-8") as file:
+            for number in range(count):
+                before, after = halves[number % len(halves)]
+                file.write(f'{before}, {rng.choice(lines)}], "instructions": ["Copy {number}.", {after}\n')
+        os.sync()
+        run = docket("corpus", "build", "raw.jsonl", "--out", "raw")
+        print(f"corpus build, {run.report['kept']:,} raw recipes: {run}; {count / run.seconds:,.0f} a second")
+        shutil.rmtree("raw")
+        os.remove("raw.jsonl")
+
+
+BENCHMARKS = {
+    "find": find,
+    "ranker": lambda: show_rankers(large_corpus(), 1000),
+    "quality": lambda: show_rankers(real_corpus(), 4000),
+    "build": build,
+}
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("docket", type=Path)
+parser.add_argument("shared", type=Path)
+parser.add_argument("benchmarks", nargs="*", choices=list(BENCHMARKS))
+parser.add_argument("--keep", type=Path, help="work in this folder, and reuse the corpora and runs that it holds")
+options = parser.parse_intermixed_args()
+DOCKET, SHARED = options.docket.resolve(), options.shared.resolve()
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = (options.keep or Path(scratch)).resolve()
+    (folder / "workspace").mkdir(parents=True, exist_ok=True)
+    os.chdir(folder / "workspace")
+    os.environ["DOCKET_KEY"] = str(folder / "key.pem")
+    docket("init")
+    for name in options.benchmarks or BENCHMARKS:
+        BENCHMARKS[name]()
