@@ -37,7 +37,7 @@ FORMS = set(words(FORM_WORDS))
 def verdict(label: str, matches: list[str]) -> str:
     if not matches:
         return "missed"
-    subject = re.split(r"\b(?:packed in|in|with|without|for|from)\b", label.lower())[0]
+    subject = re.split(r" (?:packed in|in|with|without|for|from) ", label.lower())[0]
     parts = [words(part) for part in re.split(r"\bor\b|\band\b|[,/&]", subject)]
     nouns = {([word for word in part if word not in FORMS] or part)[-1] for part in parts if part}
     matched = [set(words(match)) for match in matches]

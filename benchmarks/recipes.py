@@ -1,6 +1,6 @@
 """Times the corpus, finder and ranker. Needs numpy, GNU time and 15 GB of disk.
 
-python benchmarks/recipes.py DOCKET SHARED [--keep FOLDER] [find|ranker|quality|build]...
+python benchmarks/recipes.py DOCKET SHARED [--keep FOLDER] [find|ranker|quality|ceiling|build]...
 """
 
 import argparse
@@ -114,6 +114,42 @@ def show_rankers(corpus: str, live_queries: int) -> None:
             print(f"  {live['protocol']:<10} {live['policy']:<10} {recall}  gain {low:+.1%} to {high:+.1%}")
 
 
+def ceiling(corpus: str, queries: int) -> None:
+    """The best recall@5 that any ranker could have under the reference's live protocol, its time limits aside.
+
+    It ranks ingredient sets by the exact chance that each made the query, which takes more than the 20 features tell:
+    how queries are made, how many ingredients were hidden, and how many records have each set.
+    """
+    description = json.loads(Path(corpus, "corpus.json").read_text())
+    slots, frequency = np.fromfile(f"{corpus}/ingredients.u16", "<u2"), np.array(description["frequency"])
+    lengths = np.repeat(np.arange(len(description["rows_by_length"])), description["rows_by_length"])
+    starts, rng = lengths.cumsum() - lengths, np.random.default_rng(1)
+    rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    postings = np.split(rows[np.argsort(slots, kind="stable")], frequency.cumsum()[:-1])
+    fingerprints = np.add.reduceat(rng.integers(2**62, size=len(frequency))[slots], starts)
+    found = []
+    for row in rng.choice(np.flatnonzero((lengths >= 2) & (lengths <= 25)), queries):
+        source = slots[starts[row] : starts[row] + lengths[row]]
+        hidden = rng.integers(1, min(2, len(source) - 1) + 1)
+        required, *kept = rng.permutation(source)[hidden:]
+        excluded, *extras = rng.choice(np.setdiff1d(np.arange(len(frequency)), source), rng.integers(1, 4), False)
+        candidates = postings[required][~np.isin(postings[required], postings[excluded], kind="table")]
+        held = np.zeros(len(lengths), np.uint8)
+        for ingredient in [required, *kept, *extras]:
+            held[postings[ingredient]] += 1
+        candidates = candidates[lengths[candidates] - held[candidates] == hidden]
+        sets, first, copies = np.unique(fingerprints[candidates], return_index=True, return_counts=True)
+        length = lengths[candidates[first]].astype(float)
+        unused = 1 + len(kept) + len(extras) - (length - hidden)
+        ways_to_hide = (length if hidden == 1 else length * (length - 1) / 2) * np.minimum(2, length - 1)
+        ways_to_add = (len(frequency) - length) ** unused / np.maximum(unused, 1)
+        chance = copies * (unused <= 2) / (ways_to_hide * ways_to_add * (length - hidden))
+        chance *= 1 + 1e-9 * rng.random(len(sets))
+        found.append((chance > chance[sets == fingerprints[row]]).sum() < 5)
+    margin = 1.96 * np.std(found) / np.sqrt(queries)
+    print(f"{corpus}: no ranker can pass recall@5 {np.mean(found):.1%} ± {margin:.1%} under the reference protocol")
+
+
 def build() -> None:
     """Real recipes with their steps, over and over; each copy gains one other recipe's line and a step."""
     recipes = records("bench/allrecipes.jsonl.gz")
@@ -136,6 +172,7 @@ BENCHMARKS = {
     "find": find,
     "ranker": lambda: show_rankers(large_corpus(), 1000),
     "quality": lambda: show_rankers(real_corpus(), 4000),
+    "ceiling": lambda: [ceiling(real_corpus(), 20_000), ceiling(large_corpus(), 3000)],
     "build": build,
 }
 

@@ -16,7 +16,7 @@ from safetensors.numpy import load_file
     [
         ("recipenlg.csv", 49, "Creamy Corn", (6, 1, 0)),
         ("foodcom-RAW_recipes.csv", 150, "orange bbq chicken with grilled vegetables", (8, 7, 0)),
-        ("foodcom-recipes-r-vectors.csv", 100, "Granatkroketten (German Shrimp Croquettes)", (11, 8, 13)),
+        ("foodcom-recipes-r-vectors.csv", 100, "Granatkroketten (German Shrimp Croquettes)", (11, 7, 13)),
         ("eightportions-recipes_raw_nosource_fn.json", 34, "Grammie Hamblet's Deviled Crab", (11, 1, 0)),
         ("jsonld", 60, None, None),
     ],
@@ -28,7 +28,9 @@ def test_published_formats(docket, shared, name, count, title, expected):
     assert set(built["reasons"]) <= {"no_ingredients"}
     assert built["kept"] >= 0.9 * count
     catalog = sqlite3.connect(docket.folder / "corpus" / "catalog.sqlite")
-    assert catalog.execute("SELECT count(*) FROM recipes WHERE title IS NULL OR steps = '[]'").fetchone() == (0,)
+    # Seven of the pages state no steps.
+    incomplete = catalog.execute("SELECT count(*) FROM recipes WHERE title IS NULL OR steps = '[]'").fetchone()
+    assert incomplete == (7 if name == "jsonld" else 0,)
     if title:
         lists = catalog.execute("SELECT lines, steps, quantities FROM recipes WHERE title = ?", [title]).fetchone()
         assert tuple(len(json.loads(items)) for items in lists) == expected

@@ -93,6 +93,10 @@ def test_wgpu_steps_agree_with_the_cpu(docket, declaration, weights):
     losses = [[step["loss"] for step in trained["passes"][:4]] for trained in [cpu, gpu]]
     assert losses[1] == pytest.approx(losses[0], abs=2e-3)
     ours, theirs = (load_file(docket.folder / device / weights) for device in ["cpu", "gpu"])
-    gaps = torch.cat([(ours[name] - theirs[name]).abs().flatten() for name in ours])
-    # Adam turns the rounding error in a gradient of zero into a full step, so a few weights may differ.
-    assert gaps.quantile(0.9) < 3e-4
+    for name in ours:
+        gaps = (ours[name] - theirs[name]).abs()
+        # A softmax ignores these biases, and Adam turns the rounding error in their zero gradient into full steps.
+        if name.endswith("in_proj_bias"):
+            gaps.chunk(3)[1].zero_()
+        if name != "network.2.bias":
+            assert gaps.max() < 2e-3, name

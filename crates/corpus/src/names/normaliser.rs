@@ -134,7 +134,7 @@ impl Normaliser {
     }
 
     fn pieces<'a>(&self, folded: &'a str, mut tokens: &[Token]) -> Vec<Piece<'a>> {
-        let mut pieces = Vec::with_capacity(tokens.len());
+        let (mut pieces, mut end) = (Vec::<Piece>::with_capacity(tokens.len()), 0);
         while let Some(last) = tokens.last() {
             let word = &folded[last.span.clone()];
             let matched = self.longest(tokens.iter().rev().map(|token| stem(&folded[token.span.clone()])));
@@ -149,11 +149,14 @@ impl Normaliser {
                 },
             ));
             let first = tokens.len() - count;
-            pieces.push(Piece { role, text: &folded[tokens[first].span.start..last.span.end] });
+            // "tuna steak" is one piece, and it is tuna.
+            if pieces.pop_if(|next| matches!(role, Role::Known(_)) && self.vague.contains(&next.role)).is_none() {
+                end = last.span.end;
+            }
+            pieces.push(Piece { role, text: &folded[tokens[first].span.start..end] });
             tokens = &tokens[..first];
         }
         pieces.reverse();
-        pieces.dedup_by(|piece, before| matches!(before.role, Role::Known(_)) && self.vague.contains(&piece.role));
         pieces
     }
 

@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 use docket_base::Result;
@@ -19,7 +20,9 @@ pub struct Network {
     /// Not a parameter, so training leaves it alone.
     mask: Tensor<2>,
     hidden: Dense,
-    output: Dense,
+    /// A vector, as burn-wgpu 0.22 gets the gradient of a transposed one-row matrix wrong.
+    output: Param<Tensor<1>>,
+    output_bias: Param<Tensor<1>>,
 }
 
 /// Lists padded to one length, on the host.
@@ -51,10 +54,12 @@ impl Network {
     /// Time features are masked where no record has a time to learn from.
     pub fn new(has_times: bool, init: &mut Init) -> Self {
         let mask = (0..FEATURES).map(|feature| f32::from(has_times || !TIME_FEATURES.contains(&feature))).collect();
+        let bound = (HIDDEN as f64).sqrt().recip();
         Self {
             mask: floats(mask, [1, FEATURES], init.device),
             hidden: init.dense(FEATURES, HIDDEN),
-            output: init.dense(HIDDEN, 1),
+            output: init.uniform([HIDDEN], bound),
+            output_bias: init.uniform([1], bound),
         }
     }
 
@@ -62,15 +67,16 @@ impl Network {
         let shape = [features.len(), FEATURES];
         let features = floats(features.into_flattened(), shape, &self.mask.device());
         // Masking the weights is the same as masking the features, and there are far fewer of them.
-        self.output
-            .forward(affine(features, self.hidden.weight.val() * self.mask.clone(), self.hidden.bias.val()).tanh())
+        let hidden = affine(features, self.hidden.weight.val() * self.mask.clone(), self.hidden.bias.val()).tanh();
+        (hidden * self.output.val().unsqueeze()).sum_dim(1) + self.output_bias.val().unsqueeze()
     }
 
     /// In the order of the published tensors.
     pub fn values(&self) -> Result<[Vec<f32>; 5]> {
-        let Self { mask, hidden, output } = self;
-        let [mask, input, weights] = [mask.clone(), hidden.weight.val(), output.weight.val()].map(to_host);
-        Ok([mask?, input?, to_host(hidden.bias.val())?, weights?, to_host(output.bias.val())?])
+        let [mask, input] = [self.mask.clone(), self.hidden.weight.val()].map(to_host);
+        let [bias, output, output_bias] =
+            [&self.hidden.bias, &self.output, &self.output_bias].map(|param| to_host(param.val()));
+        Ok([mask?, input?, bias?, output?, output_bias?])
     }
 
     /// Listwise cross-entropy; or with an anchor, REINFORCE that is kept near it.
