@@ -150,6 +150,11 @@ def ceiling(corpus: str, queries: int) -> None:
     print(f"{corpus}: no ranker can pass recall@5 {np.mean(found):.1%} ± {margin:.1%} under the reference protocol")
 
 
+def ceilings() -> None:
+    ceiling(real_corpus(), 20_000)
+    ceiling(large_corpus(), 3000)
+
+
 def build() -> None:
     """Real recipes with their steps, over and over; each copy gains one other recipe's line and a step."""
     recipes = records("bench/allrecipes.jsonl.gz")
@@ -172,7 +177,7 @@ BENCHMARKS = {
     "find": find,
     "ranker": lambda: show_rankers(large_corpus(), 1000),
     "quality": lambda: show_rankers(real_corpus(), 4000),
-    "ceiling": lambda: [ceiling(real_corpus(), 20_000), ceiling(large_corpus(), 3000)],
+    "ceiling": ceilings,
     "build": build,
 }
 

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use burn::module::Param;
 use burn::prelude::*;
-use burn::tensor::activation::log_softmax;
+use burn::tensor::activation::{log_softmax, sigmoid};
 use docket_base::Result;
 use docket_search::{FEATURES, Features, HIDDEN, Ranker, TIME_FEATURES};
 
@@ -67,7 +67,9 @@ impl Network {
         let shape = [features.len(), FEATURES];
         let features = floats(features.into_flattened(), shape, &self.mask.device());
         // Masking the weights is the same as masking the features, and there are far fewer of them.
-        let hidden = affine(features, self.hidden.weight.val() * self.mask.clone(), self.hidden.bias.val()).tanh();
+        let hidden = affine(features, self.hidden.weight.val() * self.mask.clone(), self.hidden.bias.val());
+        // This is tanh, which on the CPU would take longer than all the rest of a step.
+        let hidden = sigmoid(hidden * 2.0) * 2.0 - 1.0;
         (hidden * self.output.val().unsqueeze()).sum_dim(1) + self.output_bias.val().unsqueeze()
     }
 
