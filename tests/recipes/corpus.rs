@@ -50,7 +50,7 @@ fn every_format_gives_the_same_records() {
         ("python.csv", "name,minutes,steps,ingredients\nToast,5,\"['Toast.', 'Spread.']\",\"['2 slices bread', 'butter, soft']\"\nThé,0,['Steep.'],\"['tea', 'water']\"".into()),
         ("r.csv", "Name,TotalTime,RecipeIngredientParts,RecipeInstructions\nToast,PT5M,\"c(\"\"bread\"\", \n\"\"butter\"\")\",\"c(\"\"Toast.\"\", \"\"Spread.\"\")\"\nThé,NA,\"c(\"\"tea\"\", \"\"water\"\")\",\"\"\"Steep.\"\"\"\n".into()),
         ("sheet.csv", "\u{feff}My recipes;;;\r\n;;;\r\nTITLE; Ingredients ;Method;Total Time\r\nToast;bread, butter;\"Toast.\nSpread.\";5 min\r\n;;;\r\nThé;\"tea; water\";Steep.;\r\n".into()),
-        ("tabs.tsv", "title\tingredients\tsteps\tminutes\nToast\tbread|butter\tToast. ; Spread.\t5.0\nThé\ttea|water\tSteep.\n".into()),
+        ("tabs.tsv", "title\tingredients\tsteps\tminutes\rToast\tbread|butter\tToast. ; Spread.\t5.0\rThé\ttea|water\tSteep.\r".into()),
     ];
     let expected = json!([
         ["Toast", ["bread", "butter"], ["Toast.", "Spread."], 5.0],

@@ -87,10 +87,11 @@ fn a_given_vocabulary_keeps_its_names_and_order() {
     let kitchen = Kitchen::new();
     kitchen.write("names.txt", "\u{feff}Spring Onion\r\n\r\nbutter\r\nbeef\r\nsaffron\r\n");
     kitchen.write("config.json", r#"{"vocabulary": ["spring_onion", "butter", "beef", "saffron"]}"#);
+    kitchen.write("names.csv", "Pantry\nid;Name\n1;Spring Onion\n2;butter\n \n3;beef\n4;saffron");
     let cases =
         [("2 scallions", "spring_onion"), ("黄油 10g", "butter"), ("1 lb ground beef", "beef"), ("peanut butter", "")];
     kitchen.write("a.jsonl", json!({ "ingredients": cases.map(|(line, _)| line) }).to_string());
-    for file in ["names.txt", "config.json"] {
+    for file in ["names.txt", "names.csv", "config.json"] {
         assert_matches(&kitchen, &format!("--vocabulary {file}"), &cases);
         kitchen.json(&format!("corpus build a.jsonl --vocabulary {file} --out {file}.corpus"));
         let corpus = kitchen.read_json(&format!("{file}.corpus/corpus.json"));

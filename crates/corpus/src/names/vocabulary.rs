@@ -41,19 +41,17 @@ impl Vocabulary {
 
     /// Reads one name a line, a CSV with a `name` column, a JSON array, or a published `config.json`.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = document::read_text(path)?;
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let names: Vec<String> = if extension == "json" {
-            let mut value: Value = serde_json::from_str(&text).reading(path)?;
-            let names = if value.is_object() { value["vocabulary"].take() } else { value };
-            serde_json::from_value(names).map_err(|_| "it has no `vocabulary` array of names").reading(path)?
-        } else if extension == "csv" {
-            let mut table = csv::Reader::from_reader(text.as_bytes());
-            let column = table.headers().reading(path)?.iter().position(|name| canonical(name) == "name");
-            let column = column.ok_or("its first row has no comma-separated `name` column").reading(path)?;
-            table.records().map(|row| Ok(row.reading(path)?[column].to_owned())).collect::<Result<_>>()?
-        } else {
-            text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#')).map(str::to_owned).collect()
+        let names: Vec<String> = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("json") => {
+                let mut value: Value = serde_json::from_str(&document::read_text(path)?).reading(path)?;
+                let names = if value.is_object() { value["vocabulary"].take() } else { value };
+                serde_json::from_value(names).map_err(|_| "it has no `vocabulary` array of names").reading(path)?
+            }
+            Some("csv" | "tsv") => crate::read::name_column(path)?,
+            _ => {
+                let text = document::read_text(path)?;
+                text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#')).map(str::to_owned).collect()
+            }
         };
         Self::new(names.iter().map(|name| canonical(name)).filter(|name| !name.is_empty()).collect(), path.display())
     }

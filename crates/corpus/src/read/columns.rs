@@ -73,6 +73,11 @@ impl Columns {
         Ok(columns)
     }
 
+    /// For a table of which one column is wanted.
+    pub(crate) fn only(name: &str) -> Self {
+        Self { fields: [(fold(name), (0, 0))].into_iter().collect(), mapped: vec![name.to_owned()] }
+    }
+
     fn field(&self, name: &str) -> Option<(usize, usize)> {
         // JSON-LD's `@id` is an address, not the `id` that it would fold to.
         self.fields.get(name).or_else(|| self.fields.get(&fold(name)).filter(|_| !name.starts_with('@'))).copied()
@@ -88,8 +93,14 @@ impl Columns {
 
     pub(crate) fn absent(&self, path: &Path, header: &[String]) -> Error {
         let names: String = header.join(", ").chars().take(300).collect();
-        let message = format!("{} has no ingredients column among: {names}", path.display());
-        Error::input(message, "give it a header row, or name the column with --column ingredients=NAME")
+        let Some(mapped) = self.mapped.iter().find(|name| self.is_ingredients(name)) else {
+            let message = format!("{} has no ingredients column among: {names}", path.display());
+            return Error::input(message, "give it a header row, or name the column with --column ingredients=NAME");
+        };
+        Error::input(
+            format!("{} has no column named {mapped} among: {names}", path.display()),
+            "give it a header row with that name",
+        )
     }
 
     /// A table must have its ingredients and every column that the user named, each once.

@@ -107,9 +107,10 @@ impl WholeRows {
                 break TOO_LONG;
             } else if !quoted {
                 let mut row = self.ahead.drain(..lines).collect::<Vec<_>>().concat();
-                row.truncate(row.len() - row.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count());
                 // The csv crate numbers a row from the empty lines before it, so none is left empty.
-                row.extend(if row.is_empty() { &b" \n"[..] } else { b"\n" });
+                if row == b"\n" {
+                    row.insert(0, b' ');
+                }
                 return Ok(row);
             }
         };
@@ -137,7 +138,7 @@ fn scan_quotes(line: &[u8], separator: u8, mut quoted: bool) -> (bool, bool) {
             Some(b'"') => at += 1,
             next => {
                 quoted = false;
-                stray |= next.is_some_and(|next| ![separator, b'\r', b'\n'].contains(next));
+                stray |= next.is_some_and(|next| ![separator, b'\n'].contains(next));
             }
         }
     }

@@ -7,7 +7,10 @@ use regex::Regex;
 const NUMBER: &str = r"([0-9]+(?:\.[0-9]+|,[0-9]{1,2})?)";
 
 fn number(text: &str) -> Option<f64> {
-    text.replace(',', ".").parse().ok()
+    // 1.200 is twenty hours in German and 72 seconds in English.
+    let is_ambiguous =
+        text.split_once('.').is_some_and(|(whole, part)| part.len() == 3 && whole.len() <= 3 && whole != "0");
+    text.replace(',', ".").parse().ok().filter(|_| !is_ambiguous)
 }
 
 /// Plain minutes, an ISO 8601 duration, or numbers with descending units.
@@ -28,8 +31,8 @@ pub fn minutes(text: &str) -> Option<f32> {
     } else {
         let text = text.to_lowercase();
         let parts = FORMS.iter().find_map(|form| form.captures(&text))?;
-        let amounts = parts.iter().skip(1).map(|part| part.and_then(|part| number(part.as_str())).unwrap_or(0.0));
-        amounts.zip([1440.0, 60.0, 1.0, 1.0 / 60.0]).map(|(amount, unit)| amount * unit).sum()
+        let amounts = parts.iter().skip(1).map(|part| part.map_or(Some(0.0), |part| number(part.as_str())));
+        amounts.zip([1440.0, 60.0, 1.0, 1.0 / 60.0]).map(|(amount, unit)| Some(amount? * unit)).sum::<Option<f64>>()?
     };
     Some(total as f32).filter(|total| total.is_finite() && *total > 0.0)
 }
@@ -85,9 +88,19 @@ mod tests {
         ] {
             assert_eq!(minutes(text), Some(90.0), "{text}");
         }
-        for text in
-            ["0", "PT0M", "P1M", "20-30 min", "1 hour plus chilling", "30 min 1 hour", "1:30", "1,440", "-5", "."]
-        {
+        for text in [
+            "0",
+            "PT0M",
+            "P1M",
+            "20-30 min",
+            "1 hour plus chilling",
+            "30 min 1 hour",
+            "1:30",
+            "1,440",
+            "1.440",
+            "-5",
+            ".",
+        ] {
             assert_eq!(minutes(text), None, "{text}");
         }
     }

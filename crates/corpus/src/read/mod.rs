@@ -9,7 +9,7 @@ mod parquet;
 mod published;
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result};
@@ -156,13 +156,39 @@ fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     Ok(reader)
 }
 
-/// The next line with its ending, or nothing at the end. One past the limit is cut there, and the rest skipped.
+/// The next line, ended by `\n` whatever ended it in the file. One past the limit is cut just beyond it.
 fn next_line(reader: &mut dyn BufRead) -> std::io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
-    if reader.take(MAX_RECORD as u64 + 1).read_until(b'\n', &mut line)? > MAX_RECORD && !line.ends_with(b"\n") {
-        reader.skip_until(b'\n')?;
+    loop {
+        let buffer = reader.fill_buf()?;
+        if buffer.is_empty() {
+            return Ok((!line.is_empty()).then_some(line));
+        }
+        let length = memchr::memchr2(b'\n', b'\r', buffer).unwrap_or(buffer.len());
+        line.extend_from_slice(&buffer[..length.min(MAX_RECORD + 1 - line.len())]);
+        let ending = buffer.get(length).copied();
+        reader.consume(length + usize::from(ending.is_some()));
+        if ending == Some(b'\r') && reader.fill_buf()?.starts_with(b"\n") {
+            reader.consume(1);
+        }
+        if ending.is_some() {
+            line.push(b'\n');
+            return Ok(Some(line));
+        }
     }
-    Ok((!line.is_empty()).then_some(line))
+}
+
+/// The `name` column of a table.
+pub(crate) fn name_column(path: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    delimited::read(path, &Columns::only("name"), &mut |line, raw| match raw {
+        Raw::Parsed(Value::Object(cells)) => {
+            names.extend(cells.into_values().filter_map(cells::single));
+            Ok(())
+        }
+        _ => Err(format!("line {line} is not a sound UTF-8 row")).reading(path),
+    })?;
+    Ok(names)
 }
 
 fn too_long() -> Fault {
