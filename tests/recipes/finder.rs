@@ -87,6 +87,8 @@ fn a_file_of_queries_gives_an_array() {
     );
     let answers = kitchen.json("recipe find --corpus corpus --queries q.jsonl --max-missing 0");
     assert_eq!([&answers[0]["feasible"], &answers[1]["feasible"]], [1, 3]);
+    kitchen.write("q.jsonl", r#"{"ingredients": ["salt"], "exclude": ["water"]}"#);
+    assert_eq!(kitchen.json("recipe find --corpus corpus --queries q.jsonl --exclude tomato")[0]["feasible"], 0);
     assert!(answers[1]["milliseconds"].is_number());
     kitchen.write("q.jsonl", "{\"ingredients\": [\"salt\"]}\n{\"ingredients\": [\"tomatto\"]}");
     kitchen.fails(

@@ -12,7 +12,7 @@ use crate::{Catalog, Corpus, Lexicon, Resolver, Text};
 
 const ALLERGENS: &str = "Ingredient names are matched by program and are not allergen data: read each recipe's lines.";
 
-/// One line of a file of queries. What it leaves out comes from the command line.
+/// One line of a file of queries. What it leaves out comes from the command line, whose exclusions always hold.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Request {
@@ -40,7 +40,7 @@ impl Request {
         Self {
             ingredients: self.ingredients,
             must_use: self.must_use.or(defaults.must_use),
-            exclude: self.exclude.or(defaults.exclude),
+            exclude: Some([self.exclude, defaults.exclude].into_iter().flatten().flatten().collect()),
             staples: self.staples.or(defaults.staples),
             max_missing: self.max_missing.or(defaults.max_missing),
             max_total_minutes: self.max_total_minutes.or(defaults.max_total_minutes),
