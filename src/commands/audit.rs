@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use docket_base::progress::counted;
 use docket_base::{Result, output};
 use docket_receipt::{Kind, Ledger, RepoId, TrustFile};
-use docket_release::audit::{Audit, Request};
+use docket_release::audit::{Audit, Event, Request};
 
 use super::plan_text::shortened;
 use crate::context::Context;
@@ -79,6 +79,8 @@ fn describe(audit: &Audit) -> Vec<String> {
         lines.extend(repo.heads.iter().map(|head| format!("  head {head}")));
         lines.extend(shortened(repo.tags.iter().rev().map(|tag| format!("  {tag}")).collect()));
         let notable = repo.timeline.iter().filter(|event| event.kind != Kind::Release);
+        let vouching = |event: &&Event| matches!(event.kind, Kind::Authorisation | Kind::LinkDraw | Kind::LinkReview);
+        let notable = repo.lineage.iter().filter(vouching).chain(notable);
         lines.extend(notable.map(|event| format!("  {} {}: {}", event.time, event.kind, event.summary)));
     }
     for (heading, findings) in audit.grouped_findings() {

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod audit;
+mod authorise;
 mod bundle;
 mod completions;
 mod delete;
@@ -9,6 +10,7 @@ mod hub;
 mod init;
 mod key;
 mod license;
+mod links;
 mod plan_text;
 mod policy;
 #[cfg(feature = "recipes")]
@@ -38,6 +40,10 @@ pub enum Command {
     Adopt(adopt::Args),
     Audit(audit::Args),
     Verify(verify::Args),
+    Authorise(authorise::Args),
+    /// Check that links open, and choose what each site links to
+    #[command(subcommand)]
+    Links(links::Action),
     /// Read and convert receipts
     #[command(subcommand)]
     Receipt(receipt::Action),
@@ -68,6 +74,8 @@ impl Command {
             Self::Adopt(args) => args.run(context),
             Self::Audit(args) => args.run(context),
             Self::Verify(args) => args.run(context),
+            Self::Authorise(args) => args.run(context),
+            Self::Links(action) => action.run(context),
             Self::Receipt(action) => action.run(context),
             Self::Key(action) => action.run(context),
             Self::License(args) => args.run(),

@@ -9,10 +9,12 @@ use crate::context::Context;
 use crate::report::{Report, note, say};
 
 const REPO: &str = "quickstart/recipes";
+const DATASET: &str = "datasets/quickstart/recipe-ingredients";
+const INDEX: &str = "out/index";
 const MANIFEST: &str = "releases/v1.toml";
 const SEARCH_MANIFEST: &str = "releases/search.toml";
 
-/// Run the whole pipeline in a new workspace: train, export, gate, publish to a local Hub, and audit
+/// Run the whole pipeline in a new workspace: train, export, index, gate, publish to a local Hub, and audit
 #[derive(clap::Args)]
 pub struct Args {
     /// The new workspace
@@ -104,9 +106,15 @@ impl Args {
         tour.run(&["train", "training/predictor-starter.toml", "--corpus", "corpus", "--out", "runs/predictor"])?;
         tour.run(&["eval", "runs/predictor"])?;
         tour.run(&["export", "runs/predictor", "--out", "out/model"])?;
-        output::create(&root.join(MANIFEST), include_str!("../../releases/v1.toml"))?;
-        tour.release(MANIFEST)?;
         tour.run(&["train", "training/ranker.toml", "--corpus", "corpus", "--out", "runs/ranker"])?;
+        let build = ["index", "build", "--corpus", "corpus", "--ranker", "runs/ranker", "--out", INDEX];
+        let index = tour.run(&[&build[..], &["--dataset-repo", DATASET, "--tag", "v1.0.0"]].concat())?;
+        let objection = index["rights_faults"]
+            .get(0)
+            .map(|fault| ["path", "problem"].map(|key| fault[key].as_str().unwrap_or_default()).join(": "));
+        let (all, model) = (include_str!("../../releases/all.toml"), include_str!("../../releases/v1.toml"));
+        output::create(&root.join(MANIFEST), if objection.is_none() { all } else { model })?;
+        tour.release(MANIFEST)?;
         tour.run(&["export", "out/model", "runs/ranker", "--out", "out/search"])?;
         output::create(&root.join(SEARCH_MANIFEST), include_str!("../../releases/search.toml"))?;
         tour.release(SEARCH_MANIFEST)?;
@@ -116,6 +124,12 @@ impl Args {
         let mut lines = vec![format!(
             "\nPublished {REPO} v1.0.0, the seven files of {folder}/out/model, to the local Hub in {folder}/hub."
         )];
+        lines.push(match &objection {
+            None => format!("The dataset and the Space in {folder}/{INDEX} went out in the same release."),
+            Some(why) => {
+                format!("The model went out alone: the dataset and Space hold text that may not be published ({why}).")
+            }
+        });
         lines.push(format!("Then {REPO} v1.1.0 added the recipe ranker, from {folder}/out/search."));
         lines.extend(
             is_generated.then(|| "Its corpus is generated, so its scores say nothing about real recipes.".to_owned()),
@@ -126,13 +140,18 @@ impl Args {
                 "Search a pantry: {} NAME...",
                 command(&["recipe", "find", "--corpus", "corpus", "--ranker", "out/search", "--ingredients"])
             ),
-            format!("\nTo aim the same release at huggingface.co, put your own name in `id` in {folder}/{MANIFEST},"),
-            "set HF_TOKEN, and leave out --hub:".to_owned(),
+            format!("Open the demo: {}", command(&["demo", "serve", INDEX])),
+            format!(
+                "\nTo aim the same release at huggingface.co, put your own name in each `id` in {folder}/{MANIFEST},"
+            ),
+            format!("remove {folder}/{INDEX} and build it again for that name:"),
+            format!("  {}", quoted(&tour.command(&build))),
+            "Then set HF_TOKEN, and leave out --hub:".to_owned(),
             format!("  {}", command(&["release", MANIFEST])),
             format!("  {}", command(&["release", MANIFEST, "--publish"])),
         ]);
         Ok(Report::from_lines(
-            json!({ "workspace": folder, "repo": REPO, "generated": is_generated, "steps": tour.steps }),
+            json!({ "workspace": folder, "repo": REPO, "generated": is_generated, "data_withheld": objection, "steps": tour.steps }),
             lines,
         ))
     }

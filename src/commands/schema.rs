@@ -15,6 +15,7 @@ impl Args {
     pub fn run(self) -> Result<Report> {
         let schemas = [
             docket_receipt::schemas(),
+            docket_links::schemas(),
             docket_release::schemas(),
             #[cfg(feature = "recipes")]
             super::recipes::schemas(),

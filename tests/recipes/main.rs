@@ -4,10 +4,13 @@ mod bundle;
 mod corpus;
 mod datasets;
 mod finder;
+mod index;
+mod links;
 mod names;
 mod predictor;
 mod quickstart;
 mod ranker;
+mod site;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,10 +1,12 @@
 //! Titles, lines, steps and links in SQLite, by record id.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result};
 use docket_receipt::Sha256;
 use rusqlite::{Connection, OpenFlags, params};
+use serde_json::value::RawValue;
 
 use crate::Text;
 
@@ -73,6 +75,17 @@ impl Writer {
     }
 }
 
+/// The part of a recipe that a dataset may show. It has no place for steps.
+pub struct Listing {
+    pub id: u32,
+    pub title: Option<String>,
+    pub url: Option<String>,
+    pub source: Option<String>,
+    pub license: Option<String>,
+    /// A JSON list.
+    pub lines: Box<RawValue>,
+}
+
 pub struct Catalog {
     connection: Connection,
     path: PathBuf,
@@ -91,6 +104,18 @@ impl Catalog {
             ));
         }
         Ok(Self { connection, path })
+    }
+
+    /// In id order.
+    pub fn listings(&self, ids: RangeInclusive<u32>) -> Result<Vec<Listing>> {
+        let sql = "SELECT id, title, url, source, license, lines FROM recipes WHERE id BETWEEN ? AND ? ORDER BY id";
+        let listing = |row: &rusqlite::Row| -> Result<Listing, Box<dyn std::error::Error>> {
+            let (id, title, url, source, license) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
+            Ok(Listing { id, title, url, source, license, lines: RawValue::from_string(row.get(5)?)? })
+        };
+        let mut statement = self.connection.prepare_cached(sql).reading(&self.path)?;
+        let rows = statement.query_and_then([ids.start(), ids.end()], listing).reading(&self.path)?;
+        rows.collect::<Result<_, _>>().reading(&self.path)
     }
 
     pub fn text(&self, id: u32) -> Result<Text> {

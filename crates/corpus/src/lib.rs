@@ -12,7 +12,7 @@ pub mod starter;
 mod tally;
 
 pub use build::{Built, Options, build};
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Listing};
 pub use families::Split;
 pub use folder::{Corpus, Description};
 pub use names::{Lexicon, LineMatch, Normaliser, Resolver, Vocabulary, match_lines};

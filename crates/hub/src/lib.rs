@@ -9,6 +9,7 @@ mod download;
 mod lfs;
 mod read;
 mod transport;
+mod viewer;
 mod write;
 
 use std::env;
@@ -24,6 +25,7 @@ use url::Url;
 pub use commit::{Landing, NewCommit};
 pub use content::{Content, Upload};
 pub use read::{Account, CommitInfo, Info, Refs, Tree};
+pub use viewer::Viewed;
 
 pub const HUGGING_FACE: &str = "https://huggingface.co";
 pub const MAIN: &str = "main";

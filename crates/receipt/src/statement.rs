@@ -113,10 +113,12 @@ impl<F: PredicateType> Statement<F> {
 }
 
 fn other_subject(facts: &Facts) -> Option<Subject> {
+    let named = |name: &str, sha256| (name.to_owned(), Digests { sha256: Some(sha256), ..Digests::default() });
     let (name, digest) = match facts {
-        Facts::Rotation(rotation) => {
-            ("key".to_owned(), Digests { sha256: Some(Sha256::of(rotation.new_key.bytes())), ..Digests::default() })
-        }
+        Facts::LinkDraw(draw) => named("links", draw.list.sha256),
+        Facts::LinkReview(review) => named("draw", review.draw),
+        Facts::Authorisation(authorisation) => named("sources", Sha256::of_json(&authorisation.sources)),
+        Facts::Rotation(rotation) => named("key", Sha256::of(rotation.new_key.bytes())),
         _ => {
             let repo = facts.repo()?;
             (repo.id.to_string(), Digests { git_commit: Some(repo.commit.clone()), ..Digests::default() })

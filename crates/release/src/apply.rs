@@ -4,13 +4,13 @@ use docket_base::progress::{self, ProgressBar, counted};
 use docket_base::{Error, Result};
 use docket_hub::{Content, Landing, MAIN, NewCommit, Tree, Upload};
 use docket_receipt::facts::{Release, Relicense, Scope, SourceCommit, TagState, Visibility};
-use docket_receipt::{Check, Draft, Facts, FileRecord, GitId, Inventory, Outcome, Receipt, RepoId, folder};
+use docket_receipt::{Check, Draft, Facts, FileRecord, GitId, Inventory, Outcome, Receipt, RepoId, RepoKind, folder};
 
-use crate::attributes;
 use crate::desk::{Desk, Pen};
 use crate::fault::refusal;
 use crate::observe::{Observation, file_differences};
 use crate::plan::{Intent, Plan, Purpose, Source, recorded_plan};
+use crate::{Data, attributes, public};
 
 /// Loads a model from the Hub at a commit, in a fresh process, for policies that ask.
 pub type Reload<'a> = &'a dyn Fn(&RepoId, &GitId) -> Result<Check>;
@@ -254,6 +254,13 @@ impl Committed<'_> {
         let is_open = desk.hub.anonymous().info(&intent.repo, None)?.is_some();
         let access = if is_open { "it can be seen without a token" } else { "it is hidden without a token" };
         checks.push(Check::new("access", is_open == (plan.visibility == Visibility::Public), access));
+        if matches!(&intent.purpose, Purpose::Release(policy) if policy.rules.download) {
+            let (hub, repo, is_open) = (&desk.hub, &intent.repo, is_open && info.gated.is_none());
+            checks.push(public::download(hub, repo, commit, &self.tree.files, is_open)?);
+            let data =
+                Data::as_recorded(&intent.evidence, &desk.ledger).filter(|_| is_open && repo.kind == RepoKind::Dataset);
+            checks.extend(data.map(|data| public::viewer(hub, repo, commit, data.index.records, public::VIEWER_TRIES)));
+        }
 
         let tag_state = |name| TagState {
             commit: commit.clone(),

@@ -21,8 +21,10 @@ mod json_fields;
 mod license;
 mod manifest;
 mod observe;
+mod pins;
 pub mod plan;
 pub mod policy;
+mod public;
 pub mod pull;
 mod release;
 pub mod relicense;
@@ -34,6 +36,7 @@ use docket_base::document::{NamedSchema, schema};
 
 pub use desk::{Desk, Pen};
 pub use fault::Fault;
+pub use gate::data::{Clearance, Data};
 pub use license::{License, is_license_file};
 pub use manifest::{Manifest, ensure_distinct};
 pub use release::{Release, RepoRelease};

@@ -10,7 +10,7 @@ use crate::gate::Gate;
 use crate::manifest::{Entry, Manifest};
 use crate::plan::{self, Intent, MAX_COMMIT_FILES, Plan, Purpose};
 use crate::source::{self, Pin};
-use crate::{hub_edits, policy};
+use crate::{hub_edits, pins, policy};
 
 pub struct RepoRelease {
     pub intent: Intent,
@@ -30,6 +30,7 @@ impl Release {
         let files_per_commit = manifest.files_per_commit.map_or(usize::MAX, usize::from).min(MAX_COMMIT_FILES);
         let repos = manifest.repos.iter().map(|entry| prepare_repo(desk, entry, files_per_commit, overwrite));
         let mut repos: Vec<RepoRelease> = repos.collect::<Result<_>>()?;
+        pins::check_all(desk, &mut repos)?;
         let must_be_pushed = repos.iter().any(|repo| repo.intent.purpose.policy().is_some_and(|it| it.rules.pushed));
         let source = source::pin(&desk.workspace, must_be_pushed)?;
         repos.iter_mut().for_each(|repo| repo.intent.checks.push(source.check.clone()));

@@ -54,6 +54,11 @@ impl Network {
         }
     }
 
+    /// What [`Network::new`] takes, end to end, with the mask already applied.
+    pub fn parameters(&self) -> Vec<f32> {
+        [self.input.as_flattened(), &self.hidden_bias, &self.output, &[self.output_bias]].concat()
+    }
+
     #[inline(always)]
     fn scores<const N: usize>(&self, columns: &[[f32; N]; FEATURES]) -> [f32; N] {
         // Most records have no time, and zeros add nothing.

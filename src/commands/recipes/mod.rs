@@ -5,9 +5,12 @@ mod complete;
 mod corpus_build;
 mod corpus_match;
 mod corpus_starter;
+mod demo_serve;
 mod eval;
 mod export;
 mod find;
+mod index_build;
+mod index_verify;
 mod inputs;
 mod train;
 
@@ -27,6 +30,12 @@ pub enum Command {
     Train(train::Args),
     Eval(eval::Args),
     Export(export::Args),
+    /// Turn a corpus into a dataset and a browser demo
+    #[command(subcommand)]
+    Index(IndexCommand),
+    /// Preview the browser demo
+    #[command(subcommand)]
+    Demo(DemoCommand),
     /// Use the recipe models
     #[command(subcommand)]
     Recipe(RecipeCommand),
@@ -37,6 +46,17 @@ pub enum CorpusCommand {
     Build(corpus_build::Args),
     Match(corpus_match::Args),
     Starter(corpus_starter::Args),
+}
+
+#[derive(clap::Subcommand)]
+pub enum IndexCommand {
+    Build(index_build::Args),
+    Verify(index_verify::Args),
+}
+
+#[derive(clap::Subcommand)]
+pub enum DemoCommand {
+    Serve(demo_serve::Args),
 }
 
 #[derive(clap::Subcommand)]
@@ -55,6 +75,9 @@ impl Command {
             Self::Train(args) => args.run(context),
             Self::Eval(args) => args.run(context),
             Self::Export(args) => args.run(context),
+            Self::Index(IndexCommand::Build(args)) => args.run(context),
+            Self::Index(IndexCommand::Verify(args)) => args.run(context),
+            Self::Demo(DemoCommand::Serve(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Find(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Check(args)) => args.run(context),
@@ -63,7 +86,7 @@ impl Command {
 }
 
 pub fn schemas() -> Vec<NamedSchema> {
-    [docket_corpus::schemas(), docket_learn::schemas()].concat()
+    [docket_corpus::schemas(), docket_demo::schemas(), docket_learn::schemas()].concat()
 }
 
 /// Signs for a staged folder and then shows it, so that no output is ever without its receipt.

@@ -26,7 +26,7 @@ impl<'a> Resolver<'a> {
         self.normaliser.get_or_init(|| Normaliser::new(self.lexicon, Some(self.vocabulary.clone())))
     }
 
-    fn find(&self, typed: &str) -> Option<Ingredient> {
+    pub fn find(&self, typed: &str) -> Option<Ingredient> {
         self.vocabulary.id(typed).or_else(|| Some(self.normaliser().whole(typed)? as Ingredient))
     }
 

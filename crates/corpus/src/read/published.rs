@@ -46,12 +46,15 @@ pub fn read(root: &Path, path: &Path, sink: &mut Sink) -> Result<()> {
     let has_text = root.join(TEXT_SHARDS).exists();
     let mut shard = if has_text { Shard::read(root, 0)? } else { Shard::default() };
     let (shard_rows, columns) = (shard.titles.len().max(1) as u64, Columns::default());
+    let manifest = document::read_bytes(&root.join("dataset-manifest.json")).unwrap_or_default();
+    let generated = serde_json::from_slice(&manifest).is_ok_and(|manifest: Value| manifest["generated"] == true);
     parquet::read(path, &columns, &mut |number, row| {
         let id = row["id"].as_u64().filter(|_| has_text);
         let mut recipe = match columns.recipe(row) {
             Ok(recipe) => recipe,
             Err(fault) => return sink(number, Raw::Faulty(fault)),
         };
+        recipe.generated |= generated;
         recipe.terms = Some(recipe.text.lines.clone());
         if let Some(id) = id {
             if shard.text(id).is_none() {

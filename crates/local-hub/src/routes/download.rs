@@ -56,15 +56,28 @@ pub fn cached(visit: &Visit, call: &mut Call, path: &[&str]) -> Outcome {
     Ok(([("x-repo-commit", commit.to_string()), ("etag", format!("\"{}\"", blob.id()))], response).into_response())
 }
 
+/// A static Space, served as a site.
+pub fn app(visit: &Visit, path: &str) -> Outcome {
+    let git = visit.repo.git()?;
+    let (_, blob) = find(visit, &git, "main", path)?;
+    if Pointer::parse(blob.content()).is_some() {
+        return resolve(visit, "main", path);
+    }
+    let media_type = mime_guess::from_path(path).first_or_octet_stream().to_string();
+    Ok(([(header::CONTENT_TYPE, media_type)], blob.content().to_vec()).into_response())
+}
+
 pub fn large(object: &Object, call: &Call) -> Outcome {
     let file = optional(File::open(lfs::object_path(&object.repo_folder(), object.pointer.oid)))?;
     let mut file = file.ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, "This file's content was removed"))?;
-    ranged(call, file.metadata()?.len(), |range| {
+    let response = ranged(call, file.metadata()?.len(), |range| {
         file.seek(SeekFrom::Start(range.start))?;
         let length = range.end - range.start;
         let content = tokio::fs::File::from_std(file).take(length);
         Ok(Body::from_stream(ReaderStream::with_capacity(content, length.clamp(1, CHUNK_BYTES) as usize)))
-    })
+    })?;
+    // A Space's page is sent here from the Hub's origin. The signed address is what grants access.
+    Ok(([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], response).into_response())
 }
 
 /// The bytes that a `Range` header asks for. A form other than one range of bytes counts as no header.

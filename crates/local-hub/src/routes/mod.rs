@@ -141,6 +141,9 @@ fn site(visit: &Visit, call: &mut Call, path: &[&str]) -> Outcome {
     match (call.verb().as_str(), path) {
         ("GET", []) => Ok(format!("{} on a local Hub\n", visit.repo.settings.id).into_response()),
         ("GET", ["resolve", revision, file @ ..]) => download::resolve(visit, revision, &file.join("/")),
+        ("GET", ["app", file @ ..]) if visit.repo.settings.id.kind == RepoKind::Space => {
+            download::app(visit, &file.join("/"))
+        }
         ("POST", ["info", "lfs", "objects", "batch"]) => upload::batch(visit, call),
         ("POST", ["info", "lfs", "objects", "verify"]) => upload::verify(visit, call),
         _ => Err(Failure::no_route()),

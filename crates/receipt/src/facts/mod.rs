@@ -1,5 +1,6 @@
 //! Every kind of receipt and the facts that it states. All live here, so a build without burn audits them all.
 
+mod data;
 mod hub;
 mod pipeline;
 mod policy;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use data::*;
 pub use hub::*;
 pub use pipeline::*;
 pub use policy::*;
@@ -94,6 +96,11 @@ kinds! {
     Corpus = "corpus",
     Training = "training",
     Export = "export",
+    Index = "index",
+    Space = "space",
+    Authorisation = "authorisation",
+    LinkDraw = "link-draw",
+    LinkReview = "link-review",
     Release = "release",
     Relicense = "relicense",
     Adoption = "adoption",

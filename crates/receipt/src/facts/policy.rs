@@ -37,6 +37,13 @@ pub struct Policy {
     /// Before tagging, a fresh process must load the model from the Hub and repeat its recorded predictions.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reload: bool,
+    /// Once the repo is public, every file must be downloaded without a token and hashed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub download: bool,
+    /// Where the evidence lists links: the least share that must open, with 95% confidence. Left out: 0.95.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
+    pub link_bound: Option<f64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub except: Exceptions,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -45,6 +52,12 @@ pub struct Policy {
 
 impl Document for Policy {
     const SCHEMA: &'static str = "policy.v1";
+}
+
+impl Policy {
+    pub fn link_bound(&self) -> f64 {
+        self.link_bound.unwrap_or(0.95)
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

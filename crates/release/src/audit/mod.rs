@@ -1,6 +1,7 @@
 //! An audit: the ledger against signatures and schemas, then the Hub against the ledger. It writes nothing.
 
 mod chain;
+mod data;
 mod live;
 mod page;
 mod timeline;
@@ -105,6 +106,8 @@ impl Audit {
                     Some(history) if checked.insert(history.last.id) => {
                         let compared = live.compare(&history, glance, &mut audit);
                         let standing = audit.unless_unfinished(compared)?.unwrap_or("not checked");
+                        let rechecked = audit.check_data(hub, &ledger, &history, request.deep);
+                        audit.unless_unfinished(rechecked)?;
                         audit.repos.push(RepoAudit::new(&ledger, &history, standing));
                     }
                     Some(_) => {}
@@ -165,6 +168,7 @@ impl Audit {
         self.find(None, chain::dropped(receipts, request.heads));
         for receipt in receipts {
             self.find(receipt.facts.repo().map(|repo| &repo.id), chain::faults(ledger, &trust, receipt));
+            self.find(receipt.facts.repo().map(|repo| &repo.id), data::faults(ledger, receipt));
         }
         for history in histories(ledger, request.repos) {
             self.find(Some(&history.state.id), chain::forks_and_retags(&history));

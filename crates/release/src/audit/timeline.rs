@@ -1,6 +1,7 @@
 //! A repo's story, as its receipts tell it.
 
 use docket_base::progress::counted;
+use docket_links::Draw;
 use docket_receipt::facts::Scope;
 use docket_receipt::{Facts, GitId, History, HubId, Kind, Ledger, Outcome, Receipt, ReceiptId, RepoId, TagName};
 use serde::Serialize;
@@ -80,6 +81,18 @@ impl Event {
             }
             Facts::Training(it) => vec![format!("{} of {} parameters, on {}", it.model, it.parameters, it.device.kind)],
             Facts::Export(it) => vec![format!("{} in {files}", it.models.join(" and "))],
+            Facts::Authorisation(it) => {
+                vec![format!("{} for {}: {}", counted(it.sources.len(), "source"), it.license, it.statement)]
+            }
+            Facts::LinkDraw(it) => {
+                let tally = Draw::unreviewed(receipt).map(|draw| draw.tally().to_string());
+                tally.into_iter().chain([format!("list {}", it.list.sha256.short())]).collect()
+            }
+            Facts::LinkReview(it) => {
+                vec![format!("{} {}: {}", it.url, if it.opened { "opened" } else { "failed" }, it.reason)]
+            }
+            Facts::Index(it) => vec![format!("{} in {files}", counted(it.records as usize, "record"))],
+            Facts::Space(it) => vec![format!("{files} for manifest {}", it.dataset.manifest_sha256.short())],
         };
         let tags = receipt.facts.repo().into_iter().flat_map(|repo| repo.tags.keys());
         parts.splice(0..0, tags.filter(|_| receipt.kind() != Kind::Deletion).map(|name| format!("tag {name}")));

@@ -2,6 +2,7 @@
 
 mod content;
 mod continuity;
+pub(crate) mod data;
 pub(crate) mod evidence;
 mod licensing;
 pub(crate) mod names;
@@ -86,7 +87,7 @@ impl Gate<'_> {
             ));
         }
         let licensing = self.licensing(&admission, card.as_ref(), &texts, &files, &mut faults);
-        let evidence = evidence::find(self, &files, &mut faults);
+        let mut evidence = evidence::find(self, &files, &mut faults);
 
         let excepted = |paths: &[RepoPath]| match paths {
             [] => String::new(),
@@ -119,6 +120,13 @@ impl Gate<'_> {
                 &faults,
                 format!("every file against signed receipts: {}", kinds.join(" on ")),
             ));
+        }
+        if let Some(data) = data::Data::behind(&evidence, self.ledger, self.trust) {
+            for clearance in [data.rights(self.license)].into_iter().chain(data.links(rules.link_bound())) {
+                checks.push(clearance.check);
+                faults.extend(clearance.faults);
+                evidence.extend(clearance.evidence);
+            }
         }
         let licenses = card.iter().flat_map(Card::licenses).map(|license| license.hub_id).collect();
         Ok(Verdict { files, sources, licenses, space_sdk, evidence, checks, faults })

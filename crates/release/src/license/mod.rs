@@ -1,5 +1,6 @@
 //! Licences by Hub or SPDX spelling, and their legal codes.
 
+pub(crate) mod reuse;
 mod wording;
 
 use std::str::FromStr;

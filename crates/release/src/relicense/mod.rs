@@ -8,12 +8,11 @@ use std::collections::BTreeMap;
 use docket_base::{Error, Result, document};
 use docket_hub::Upload;
 use docket_receipt::facts::NamedPolicy;
-use docket_receipt::{Check, Draft, Facts, History, Inventory, Receipt, RepoId, RepoPath, SecretKey};
+use docket_receipt::{Check, Draft, Facts, History, Inventory, Kind, Receipt, ReceiptId, RepoId, RepoPath, SecretKey};
 use similar::TextDiff;
 
 pub use settings::{RelicenseFile, Replacement, Settings};
 
-use crate::License;
 use crate::adopt::{AdoptOptions, adoption};
 use crate::apply::{Applier, learn_blob_ids};
 use crate::card::{CARD, Mention};
@@ -24,6 +23,7 @@ use crate::observe::Observation;
 use crate::plan::{Intent, MAX_COMMIT_FILES, Plan, Purpose, Source};
 use crate::policy::{self, Admission};
 use crate::source::{self, Pin};
+use crate::{Clearance, Data, License};
 
 pub struct Relicensing {
     pub intent: Intent,
@@ -74,6 +74,16 @@ fn obey<'a>(
     }
 }
 
+/// If the repo was released with other people's text: that text's receipt, and its clearance for `license`.
+fn rights(desk: &Desk, history: &History, license: &License) -> Result<Option<(ReceiptId, Clearance)>> {
+    let release = history.this_life().find(|receipt| receipt.kind() == Kind::Release);
+    let data = release.and_then(|release| Data::behind(&release.evidence, &desk.ledger, &desk.trust()));
+    match data.map(|data| (data.id(), data.rights(license))) {
+        Some((_, rights)) if !rights.faults.is_empty() => Err(refusal(&rights.faults)),
+        cleared => Ok(cleared),
+    }
+}
+
 /// The files at the last receipt's commit, with the digests of both the Hub and the receipt.
 fn base_files(desk: &Desk, history: &History, seen: &Observation) -> Result<Inventory> {
     let commit = &history.state.commit;
@@ -104,6 +114,7 @@ impl Relicensing {
         let history = History::followed_by(recorded, stand_in.as_ref()).ok_or_else(|| vanished(repo))?;
 
         let policy = governing_policy(desk, &history, settings.policy.as_deref())?;
+        let rights = rights(desk, &history, &license)?;
         let rules = policy.as_ref().map_or(&[][..], |policy| &policy.rules.json);
         let mut files = base_files(desk, &history, &seen)?;
         let editable = files.iter().filter(|(path, _)| {
@@ -153,6 +164,10 @@ impl Relicensing {
             evidence: Vec::new(),
             checks: vec![obeyed, card, source.check.clone()],
         };
+        if let Some((data, rights)) = rights {
+            intent.evidence = [data].into_iter().chain(rights.evidence).collect();
+            intent.checks.push(rights.check);
+        }
         learn_blob_ids(&mut intent, &seen.tree.files)?;
         learn_blob_ids(&mut intent, &history.last.files)?;
         let plan = Plan::new(&desk.hub_id, &intent, Some(&history), Some(&seen)).map_err(|faults| refusal(&faults))?;

@@ -1,0 +1,100 @@
+//! The search that the demo's worker runs: the `search` crate behind a packed index and JSON.
+
+#[cfg(target_arch = "wasm32")]
+mod exports;
+pub mod pack;
+
+use std::collections::BTreeMap;
+
+use docket_search::{FEATURES, HIDDEN, Hit, Index, Ingredient, MAX_PANTRY, Network, Query, Ranker};
+use serde::{Deserialize, Serialize};
+
+/// How many recipes an answer holds.
+pub const TOP: usize = 100;
+const SUGGESTIONS: usize = 6;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    pub pantry: Vec<Ingredient>,
+    pub staples: Vec<Ingredient>,
+    pub must_use: Vec<Ingredient>,
+    pub exclude: Vec<Ingredient>,
+    pub max_missing: Option<usize>,
+    pub max_minutes: Option<f32>,
+    pub min_servings: Option<u16>,
+    /// Only recipes with a link.
+    pub linked: bool,
+    /// As [`Network::parameters`] lists them. Without them, the order is the heuristic's.
+    pub ranker: Option<Vec<f32>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub feasible: usize,
+    pub recipes: Vec<Match>,
+    /// What would bring the most of the best recipes within reach.
+    pub suggestions: Vec<Ingredient>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Match {
+    pub id: u32,
+    pub score: f32,
+    pub minutes: Option<f32>,
+    pub servings: Option<u16>,
+    pub have: Vec<Ingredient>,
+    pub need: Vec<Ingredient>,
+}
+
+fn ranker(parameters: Option<&[f32]>) -> Option<Ranker> {
+    let Some(parameters) = parameters else { return Some(Ranker::Heuristic) };
+    let (input, rest) = parameters.split_at_checked(HIDDEN * FEATURES)?;
+    let ([hidden_bias, output], &[output_bias]) = rest.as_chunks::<HIDDEN>() else { return None };
+    Some(Ranker::Learned(Network::new(&[1.0; FEATURES], input, hidden_bias, output, output_bias).into()))
+}
+
+/// `None` for a request that names an ingredient or a ranker that cannot be.
+pub fn answer(index: &Index, request: &Request) -> Option<Answer> {
+    let Request { pantry, staples, must_use, exclude, max_missing, max_minutes, min_servings, linked, .. } =
+        request.clone();
+    let fits =
+        |ids: &&Vec<Ingredient>| ids.len() <= MAX_PANTRY && ids.iter().all(|&id| usize::from(id) < index.idf().len());
+    let ranker =
+        ranker(request.ranker.as_deref()).filter(|_| [&pantry, &staples, &must_use, &exclude].iter().all(fits))?;
+    // A packed index holds no steps, so its one flag marks the records that have a link.
+    let query = Query {
+        pantry,
+        staples,
+        must_use,
+        exclude,
+        max_missing,
+        max_minutes,
+        min_servings,
+        language: None,
+        readable: linked,
+    };
+    let (found, available) = (index.find(&query, &ranker, TOP), query.available());
+    let describe = |hit: &Hit| {
+        let (details, (have, need)) = (&index.details[hit.row], hit.set.iter().partition(|id| available.contains(id)));
+        Match { id: hit.id, score: hit.score, minutes: details.minutes(), servings: details.servings(), have, need }
+    };
+    let recipes: Vec<_> = found.hits.iter().map(describe).collect();
+    let mut suggestions = most_needed(&recipes);
+    if suggestions.is_empty() {
+        let wider = Query { max_missing: max_missing.map(|limit| limit.saturating_add(1)), ..query };
+        suggestions = most_needed(&index.find(&wider, &ranker, TOP).hits.iter().map(describe).collect::<Vec<_>>());
+    }
+    Some(Answer { feasible: found.feasible, recipes, suggestions })
+}
+
+/// Each recipe has one vote, shared among what it lacks.
+fn most_needed(recipes: &[Match]) -> Vec<Ingredient> {
+    let mut votes = BTreeMap::new();
+    for Match { need, .. } in recipes {
+        need.iter().for_each(|&id| *votes.entry(id).or_insert(0.0) += 1.0 / need.len() as f32);
+    }
+    let mut votes = Vec::from_iter(votes);
+    votes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    votes.into_iter().take(SUGGESTIONS).map(|(id, _)| id).collect()
+}

@@ -1,0 +1,226 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use docket_base::progress::counted;
+use docket_base::{Error, Exit, Result, document, output};
+use docket_links::read::{self, OFFERED, RECORDED};
+use docket_links::{Draw, Link, Linker, Manners, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
+use docket_receipt::facts::{LinkReview, LinkVerdict};
+use docket_receipt::{Check, Draft, Inventory, Receipt, Trust};
+use docket_release::policy;
+use serde_json::json;
+
+use crate::context::{Context, built_in_policies};
+use crate::report::Report;
+
+const FAILURES_LISTED: usize = 20;
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Open a seeded sample of links, and sign for each verdict
+    Check {
+        #[command(flatten)]
+        target: Target,
+        /// How many links to draw
+        #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        sample: u32,
+        /// For an index that has card links: check those that today's rules would give instead
+        #[arg(long)]
+        proposed: bool,
+    },
+    /// Propose each site's rule from a sample: the live page, an archive's copy, or no link
+    Survey {
+        #[command(flatten)]
+        target: Target,
+        /// How many links to try at each site
+        #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..))]
+        sample: u16,
+        /// Write the rules to a new file, such as policies/links.toml
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Pin each archive link to a capture, in policies/link-captures.json
+    Pin(Target),
+    /// Overrule one verdict of a draw, after looking at the page yourself
+    Overrule {
+        /// The draw's receipt id, or its first digits
+        draw: String,
+        url: String,
+        /// The page is the right one
+        #[arg(long, required_unless_present = "failed")]
+        opened: bool,
+        /// The page is not the right one
+        #[arg(long, conflicts_with = "opened")]
+        failed: bool,
+        /// What you saw
+        #[arg(long, value_name = "TEXT", value_parser = stated)]
+        reason: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// JSON Lines or CSV with `url` and `title`, or a folder that `index build` wrote
+    #[arg(value_name = "FILE|INDEX")]
+    path: PathBuf,
+    /// Ask loopback addresses too. Private and link-local ones are always refused
+    #[arg(long)]
+    allow_loopback: bool,
+    /// How long one request may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
+    timeout: u16,
+}
+
+pub fn stated(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is blank") } else { Ok(text.trim().to_owned()) }
+}
+
+/// A dataset's folder, given that or the folder that holds it beside its Space.
+pub fn dataset_in(folder: PathBuf) -> PathBuf {
+    Some(folder.join("dataset")).filter(|inner| inner.is_dir()).unwrap_or(folder)
+}
+
+/// What the `dataset` policy will ask of a draw.
+pub fn bound(context: &Context) -> Result<f64> {
+    Ok(policy::load(&context.workspace, &built_in_policies(), "dataset")?.rules.link_bound())
+}
+
+/// The workspace's receipts that its own keys signed, oldest first.
+pub fn trusted_receipts(context: &Context) -> Result<Vec<Receipt>> {
+    let ledger = context.workspace.ledger()?;
+    let trust = Trust::new(&context.workspace.own_keys()?, &ledger);
+    Ok(ledger.all().into_iter().filter(|receipt| trust.accepts(receipt)).cloned().collect())
+}
+
+impl Target {
+    fn prober(&self) -> Result<Prober> {
+        Prober::new(Manners { allow_loopback: self.allow_loopback, timeout: Duration::from_secs(self.timeout.into()) })
+    }
+
+    fn index(&self, context: &Context) -> Result<Option<PathBuf>> {
+        let path = dataset_in(context.input(&self.path));
+        if path.is_dir() && !path.join(RECORDED).is_dir() {
+            let message = format!("{} is not an index: it has no {RECORDED}", path.display());
+            return Err(Error::input(message, "name a file of links, or a folder that `docket index build` wrote"));
+        }
+        Ok(path.is_dir().then_some(path))
+    }
+
+    /// As the sources have them, before any rule.
+    fn recorded(&self, context: &Context) -> Result<Vec<Link>> {
+        let links = match self.index(context)? {
+            Some(index) => read::index(&index, RECORDED)?,
+            None => read::file(&context.input(&self.path))?,
+        };
+        if links.is_empty() {
+            let message = format!("{} has no record with both a URL and a title", self.path.display());
+            return Err(Error::input(message, "there is nothing to check"));
+        }
+        Ok(links)
+    }
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Check { target, sample, proposed } => check(context, &target, sample as usize, proposed),
+            Self::Survey { target, sample, out } => survey(context, &target, sample.into(), out),
+            Self::Pin(target) => {
+                let (mut linker, recorded) = (Linker::load(&context.workspace)?, target.recorded(context)?);
+                let [asked, found] = docket_links::pin(&target.prober()?, &mut linker, &recorded)?;
+                let text =
+                    format!("Looked up {} and pinned {found}; the rest get no link.", counted(asked, "new page"));
+                Ok(Report::new(json!({ "looked_up": asked, "pinned": found }), text))
+            }
+            Self::Overrule { draw, url, opened, reason, .. } => overrule(context, &draw, url, opened, reason),
+        }
+    }
+}
+
+fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Result<Report> {
+    let (notary, bound) = (context.workspace.notary()?, bound(context)?);
+    let index = target.index(context)?;
+    let mut links = index.as_ref().filter(|_| !proposed).map_or(Ok(Vec::new()), |index| read::index(index, OFFERED))?;
+    let mut notes = Vec::new();
+    if links.is_empty() {
+        let (linker, recorded) = (Linker::load(&context.workspace)?, target.recorded(context)?);
+        let unpinned = recorded.iter().filter(|link| linker.is_unpinned(&link.url)).count();
+        notes.extend((unpinned > 0).then(|| {
+            format!("{} left out for want of a capture: run `docket links pin`.", counted(unpinned, "archive link"))
+        }));
+        notes.extend(
+            index.map(|_| "Once a draw passes, `docket index build` puts these links on the cards.".to_owned()),
+        );
+        links = recorded.into_iter().filter_map(|link| linker.apply(link)).collect();
+    }
+    let sample = Sample::draw(&links, size).ok_or_else(|| {
+        Error::input(
+            format!("{RULES} leaves no link to check"),
+            "change it, or run `docket links pin` for archive links",
+        )
+    })?;
+    let probed = target.prober()?.probe(&sample.links)?;
+    if !target.allow_loopback && probed.iter().any(|link| link.verdict == LinkVerdict::RefusedAddress) {
+        notes.push("Only public http(s) addresses are asked; --allow-loopback adds this machine's.".to_owned());
+    }
+    let draft = draft_draw(sample.list, probed, target.allow_loopback, &Vec::from_iter(&trusted_receipts(context)?));
+    let receipt = notary.record(draft)?;
+    Ok(report(&Draw::unreviewed(&receipt).expect("a draw was just signed"), bound, notes))
+}
+
+fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
+    let (tally, list, id) = (draw.tally(), draw.facts.list, draw.id.short());
+    let mut verdicts = BTreeMap::new();
+    draw.facts.links.iter().for_each(|link| *verdicts.entry(link.verdict).or_insert(0) += 1);
+    let counts: Vec<_> = verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    let (size, seed) = (counted(list.count as usize, "link"), list.sha256.short());
+    let mut lines = vec![format!("Drew {} of {size}, seeded by their digest {seed}: {}", tally.n, counts.join(", "))];
+    let mut failures = draw.facts.links.iter().filter(|link| link.verdict != LinkVerdict::Opened);
+    lines.extend(failures.by_ref().take(FAILURES_LISTED).map(|link| {
+        format!("  {:<15} {:<3} {}", link.verdict, link.status.map(|it| it.to_string()).unwrap_or_default(), link.url)
+    }));
+    lines.extend(failures.next().map(|_| format!("  and more: see `docket receipt show {id}`")));
+    lines.extend((draw.overrules() > 0).then(|| format!("  {} overruled", counted(draw.overrules(), "verdict"))));
+    lines.push(Check::new("links", tally.passes(bound), format!("{tally}; {}", tally.requirement(bound))).to_string());
+    lines.extend(notes.into_iter().chain([format!("link-draw receipt {id}")]));
+    let json = json!({
+        "n": tally.n, "successes": tally.successes, "wilson_95": tally.wilson_95(), "exact": tally.exact,
+        "bound": bound, "needed": tally.needed(bound), "passed": tally.passes(bound), "overruled": draw.overrules(),
+        "list": list, "verdicts": verdicts, "links": draw.facts.links, "receipt": draw.id,
+    });
+    Report::from_lines(json, lines).with_exit(if tally.passes(bound) { Exit::Done } else { Exit::Refused })
+}
+
+fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: String) -> Result<Report> {
+    let (notary, ledger, bound) = (context.workspace.notary()?, context.workspace.ledger()?, bound(context)?);
+    let receipt = ledger.find(id)?;
+    let draw = Draw::unreviewed(receipt)
+        .ok_or_else(|| Error::input(format!("receipt {id} is not a draw"), "give the id that `links check` printed"))?;
+    if !draw.facts.links.iter().any(|link| link.url == url) {
+        return Err(Error::input(format!("draw {id} did not ask {url}"), format!("see `docket receipt show {id}`")));
+    }
+    let facts = LinkReview { draw: draw.id, url, opened, reason };
+    let review = notary.record(Draft { evidence: vec![draw.id], ..Draft::new(facts, Inventory::new()) })?;
+    let receipts = trusted_receipts(context)?;
+    let reviewed = draws_of(&draw.facts.list, &Vec::from_iter(&receipts)).into_iter().find(|it| it.id == draw.id);
+    let notes = vec![format!("link-review receipt {}", review.id.short())];
+    Ok(report(&reviewed.unwrap_or(draw), bound, notes).with_exit(Exit::Done))
+}
+
+fn survey(context: &Context, target: &Target, size: usize, out: Option<PathBuf>) -> Result<Report> {
+    let out = out.map(|path| context.output(&path));
+    out.as_deref().map_or(Ok(()), output::ensure_absent)?;
+    let mut rules = Linker::load(&context.workspace)?.rules;
+    let sites = docket_links::survey(&target.prober()?, &rules, &target.recorded(context)?, size)?;
+    let unseen = |old: &_| !sites.iter().any(|site| site.covers(old));
+    rules.sites = sites.iter().map(|site| site.rule.clone()).chain(rules.sites.into_iter().filter(unseen)).collect();
+    let finding = |SiteSurvey { rule, links, n, needed, live, archived }: &SiteSurvey| {
+        let archived = archived.map(|count| format!(", {count} in the archive")).unwrap_or_default();
+        let (site, links) = (rule.host.clone() + rule.path_prefix.as_deref().unwrap_or(""), counted(*links, "link"));
+        format!("# {}: {links}; of {n} tried, {live} opened live{archived}; {needed} needed\n", site.escape_debug())
+    };
+    let text = format!("{}\n{}", sites.iter().map(finding).collect::<String>(), document::to_toml(&rules)?);
+    out.map_or(Ok(()), |path| output::create(&path, &text))?;
+    Ok(Report::new(json!({ "sites": sites, "rules": rules }), text))
+}
