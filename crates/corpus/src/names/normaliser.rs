@@ -9,6 +9,9 @@ use super::vocabulary::canonical;
 use super::words::{self, Kind, Token, is_cyrillic, is_unspaced, stem, stems};
 use super::{Lexicon, Vocabulary};
 
+/// How many pieces ahead a clause may look for the noun that it shares with another.
+const REACH: usize = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Role {
     Known(u32),
@@ -224,9 +227,11 @@ impl Normaliser {
     /// "chicken or vegetable stock" calls for chicken stock, not chicken.
     fn shared_noun(&self, clause: &[Piece], after: &[Piece]) -> Option<Mention> {
         let first = clause.last()?;
-        let or = after.iter().take(6).position(|piece| matches!(piece.role, Role::Or | Role::And))?;
-        let mut alternative =
-            after[or + 1..].iter().take_while(|piece| !matches!(piece.role, Role::Comma | Role::Stop | Role::Number));
+        let or = after.iter().take(REACH).position(|piece| matches!(piece.role, Role::Or | Role::And))?;
+        let mut alternative = after[or + 1..]
+            .iter()
+            .take(REACH)
+            .take_while(|piece| !matches!(piece.role, Role::Comma | Role::Stop | Role::Number));
         alternative.find_map(|piece| {
             let (stems, first_stems) = (stems(piece.text), stems(first.text));
             (1..stems.len()).find_map(|skipped| {

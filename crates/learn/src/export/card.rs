@@ -26,7 +26,7 @@ pub fn card(model: &Part, ranker: Option<&Part>, package: &Path) -> Result<Strin
         format!(
             "One ingredient of each held-out recipe is hidden. `test` shows all the others, and `test-two-given` two. \
              Equal ingredient sets and near-duplicates stay on one side of the split.\n\n{}",
-            score_table(&training.scores, "popularity", corpus.generated)
+            score_table(&training.scores, corpus.generated)
         )
     };
     Ok(format!(
@@ -107,18 +107,24 @@ follow llmmm, with pantries close to the recipe. `{EVALUATION}` has every policy
 ",
         parameters = training.parameters,
         policy = Policy::selected(&ranker.folder)?.name(),
-        scores = score_table(&training.scores, Policy::Heuristic.name(), training.generated),
+        scores = score_table(&training.scores, training.generated),
     ))
 }
 
-fn score_table(scores: &[Score], control: &str, generated: bool) -> String {
+fn score_table(scores: &[Score], generated: bool) -> String {
     let row = |score: &Score| {
         let (cases, label) = (&score.cases, if generated { " (generated)" } else { "" });
-        let control = score.controls.get(control).map_or(String::new(), |value| format!("{value:.4}"));
-        format!("\n| {cases}{label} | {} | {} | {:.4} | {control} |", HumanCount(score.n), score.metric, score.value)
+        let controls: Vec<_> = score.controls.iter().map(|(name, value)| format!("{name} {value:.4}")).collect();
+        format!(
+            "\n| {cases}{label} | {} | {} | {:.4} | {} |",
+            HumanCount(score.n),
+            score.metric,
+            score.value,
+            controls.join(", ")
+        )
     };
     format!(
-        "| cases | count | metric | model | {control} |\n|---|--:|---|--:|--:|{}",
+        "| cases | count | metric | score | controls |\n|---|--:|---|--:|---|{}",
         scores.iter().map(row).collect::<String>()
     )
 }

@@ -204,23 +204,22 @@ impl Report {
         Check::new("finder", violations + timeouts == 0 && empty as f64 <= MOST_EMPTY_SHARE * queries as f64, how)
     }
 
-    /// The selected policy's test scores, beside the heuristic's.
+    /// The selected policy's test scores, beside the heuristic's; or if that was selected, beside those that lost to it.
     pub fn scores(&self) -> Vec<Score> {
-        let scores = |protocol: Protocol| {
-            let (selected, control) =
-                self.test.live(protocol, self.selection.policy).zip(self.test.live(protocol, Policy::Heuristic))?;
-            let metrics = [
-                ("recall@1", selected.recall_at_1, control.recall_at_1),
-                ("recall@5", selected.recall_at_5, control.recall_at_5),
-            ];
-            Some(metrics.map(|(metric, value, control)| Score {
-                cases: format!("{}-test", protocol.name()),
+        let chosen = self.selection.policy;
+        let controls = if chosen == Policy::Heuristic { &Policy::LEARNED[..] } else { &[Policy::Heuristic] };
+        let score = |selected: &Live, top: usize| {
+            let recall = |live: &Live| if top == 1 { live.recall_at_1 } else { live.recall_at_5 };
+            let controls = controls.iter().filter_map(|&policy| self.test.live(selected.protocol, policy));
+            Score {
+                cases: format!("{}-test", selected.protocol.name()),
                 n: selected.queries as u64,
-                metric: metric.to_owned(),
-                value,
-                controls: [(Policy::Heuristic.name().to_owned(), control)].into(),
-            }))
+                metric: format!("recall@{top}"),
+                value: recall(selected),
+                controls: controls.map(|live| (live.policy.name().to_owned(), recall(live))).collect(),
+            }
         };
-        Protocol::ALL.into_iter().filter_map(scores).flatten().collect()
+        let selected = self.test.live.iter().filter(|live| live.policy == chosen);
+        selected.flat_map(|live| [score(live, 1), score(live, 5)]).collect()
     }
 }

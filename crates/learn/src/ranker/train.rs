@@ -77,7 +77,7 @@ impl Default for Declaration {
             decay: true,
             pool_size: 8192,
             validation_lists: 2048,
-            live_queries: 500,
+            live_queries: 1000,
         }
     }
 }
