@@ -127,27 +127,38 @@ def ceiling(corpus: str, queries: int) -> None:
     rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     postings = np.split(rows[np.argsort(slots, kind="stable")], frequency.cumsum()[:-1])
     fingerprints = np.add.reduceat(rng.integers(2**62, size=len(frequency))[slots], starts)
-    found = []
+    idf = 1 + np.log((1 + len(lengths)) / (1 + frequency))
+    weights, found = np.add.reduceat(idf[slots], starts), []
     for row in rng.choice(np.flatnonzero((lengths >= 2) & (lengths <= 25)), queries):
         source = slots[starts[row] : starts[row] + lengths[row]]
         hidden = rng.integers(1, min(2, len(source) - 1) + 1)
-        required, *kept = rng.permutation(source)[hidden:]
+        kept = rng.permutation(source)[hidden:]
         excluded, *extras = rng.choice(np.setdiff1d(np.arange(len(frequency)), source), rng.integers(1, 4), False)
-        candidates = postings[required][~np.isin(postings[required], postings[excluded], kind="table")]
-        held = np.zeros(len(lengths), np.uint8)
-        for ingredient in [required, *kept, *extras]:
+        pantry, held = [*kept, *extras], np.zeros(len(lengths), np.uint8)
+        for ingredient in pantry:
             held[postings[ingredient]] += 1
-        candidates = candidates[lengths[candidates] - held[candidates] == hidden]
-        sets, first, copies = np.unique(fingerprints[candidates], return_index=True, return_counts=True)
-        length = lengths[candidates[first]].astype(float)
-        unused = 1 + len(kept) + len(extras) - (length - hidden)
+        feasible = postings[kept[0]][lengths[postings[kept[0]]] - held[postings[kept[0]]] <= hidden]
+        feasible = feasible[~np.isin(feasible, postings[excluded], kind="table")]
+        sets, first, copies = np.unique(fingerprints[feasible], return_index=True, return_counts=True)
+        feasible = feasible[first]
+        length, overlap = lengths[feasible].astype(float), held[feasible].astype(float)
+        missing, unused = length - overlap, len(pantry) - overlap
+
         ways_to_hide = (length if hidden == 1 else length * (length - 1) / 2) * np.minimum(2, length - 1)
         ways_to_add = (len(frequency) - length) ** unused / np.maximum(unused, 1)
-        chance = copies * (unused <= 2) / (ways_to_hide * ways_to_add * (length - hidden))
-        chance *= 1 + 1e-9 * rng.random(len(sets))
-        found.append((chance > chance[sets == fingerprints[row]]).sum() < 5)
-    margin = 1.96 * np.std(found) / np.sqrt(queries)
-    print(f"{corpus}: no ranker can pass recall@5 {np.mean(found):.1%} ± {margin:.1%} under the reference protocol")
+        chance = copies * (missing == hidden) * (unused <= 2) / np.maximum(1, ways_to_hide * ways_to_add * overlap)
+
+        shared = np.zeros(len(feasible))
+        for ingredient in pantry:
+            places = np.searchsorted(postings[ingredient], feasible).clip(max=frequency[ingredient] - 1)
+            shared += idf[ingredient] * (postings[ingredient][places] == feasible)
+        heuristic = 3 * shared / (idf[pantry].sum() + weights[feasible] - shared) + 2 * overlap / (length + unused)
+        heuristic += 0.25 * overlap * (1 / length + 1 / len(pantry)) - 0.5 * missing / length + 0.1 * (missing == 0)
+
+        untied = np.array([heuristic, chance]) * (1 + 1e-9 * rng.random(len(sets)))
+        found.append((untied > untied[:, sets == fingerprints[row]]).sum(axis=1) < 5)
+    (baseline, best), margin = np.mean(found, axis=0), 1.96 * np.diff(np.array(found, float)).std() / np.sqrt(queries)
+    print(f"{corpus}: heuristic {baseline:.1%}, best possible {best:.1%}, gain {best - baseline:+.1%} ± {margin:.1%}")
 
 
 def ceilings() -> None:
