@@ -40,7 +40,11 @@ impl Checkpoint {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).reading(path)?;
+        Self::parse(&std::fs::read(path).reading(path)?, path)
+    }
+
+    /// `path` names the file in errors.
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let tensor = |(name, view): (&str, TensorView)| {
             let values: Vec<f32> = bytemuck::pod_collect_to_vec(view.data());
             if view.dtype() != Dtype::F32 || !values.iter().all(|value| value.is_finite()) {
@@ -48,7 +52,7 @@ impl Checkpoint {
             }
             Ok((name.to_owned(), (view.shape().to_vec(), values)))
         };
-        SafeTensors::deserialize(&bytes).reading(path)?.iter().map(tensor).collect::<Result<_>>().map(Self)
+        SafeTensors::deserialize(bytes).reading(path)?.iter().map(tensor).collect::<Result<_>>().map(Self)
     }
 
     /// Fails unless the names and shapes are exactly those of `expected`.

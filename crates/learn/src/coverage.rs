@@ -4,24 +4,25 @@ use docket_base::{Error, Result};
 use docket_receipt::Check;
 use docket_receipt::facts::TrainingPass;
 use docket_search::Sets;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// The visits of one pass.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
-    visits: Vec<u8>,
+    /// A bit for each row that was seen.
+    seen: Vec<u32>,
     examples: u64,
     slots: u64,
     steps: u64,
 }
 
 impl Coverage {
-    pub fn new(sets: &Sets) -> Self {
-        Self { visits: vec![0; sets.len()], examples: 0, slots: 0, steps: 0 }
-    }
-
     /// Records one step's examples: the row of each, and how many ingredients it was made from.
     pub fn step(&mut self, examples: impl IntoIterator<Item = (usize, usize)>) {
         for (row, slots) in examples {
-            self.visits[row] = self.visits[row].saturating_add(1);
+            self.seen.resize(self.seen.len().max(row / 32 + 1), 0);
+            self.seen[row / 32] |= 1 << (row % 32);
             self.examples += 1;
             self.slots += slots as u64;
         }
@@ -37,7 +38,10 @@ impl Coverage {
         sets: &Sets,
         eligible: impl Fn(usize) -> bool,
     ) -> Result<TrainingPass> {
-        let wrong = (0..sets.len()).filter(|&row| self.visits[row] != u8::from(eligible(row))).count();
+        let was_seen = |row: usize| self.seen.get(row / 32).is_some_and(|bits| bits >> (row % 32) & 1 == 1);
+        let unique: u64 = self.seen.iter().map(|bits| u64::from(bits.count_ones())).sum();
+        let wrong =
+            (0..sets.len()).filter(|&row| was_seen(row) != eligible(row)).count() as u64 + self.examples - unique;
         let slots: u64 =
             sets.iter().enumerate().filter(|(row, _)| eligible(*row)).map(|(_, set)| set.len() as u64).sum();
         if wrong > 0 || slots != self.slots {
@@ -52,7 +56,7 @@ impl Coverage {
             epoch: epoch as u64,
             optimizer_steps: self.steps,
             loss,
-            unique_recipes: self.visits.iter().filter(|&&visits| visits > 0).count() as u64,
+            unique_recipes: unique,
             examples_seen: self.examples,
             ingredient_slots_seen: self.slots,
             every_eligible_recipe_once: wrong == 0,
@@ -77,7 +81,7 @@ pub fn check(passes: &[TrainingPass], records: u64) -> Check {
 fn a_skipped_repeated_cut_or_held_out_record_stops_the_run() {
     let sets = Sets::collect([&[1][..], &[1, 2], &[3, 4]]);
     let close = |examples: &[(usize, usize)]| {
-        let mut coverage = Coverage::new(&sets);
+        let mut coverage = Coverage::default();
         coverage.step(examples.iter().copied());
         coverage.close("test", 1, 0.0, &sets, |row| row < 2)
     };

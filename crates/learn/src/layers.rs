@@ -4,6 +4,8 @@ use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::{Distribution, module};
 
+use rand::{RngExt, SeedableRng};
+
 use crate::Random;
 
 /// Draws first weights on the host, so that every device starts from the same ones.
@@ -32,6 +34,35 @@ impl Init<'_> {
 
     pub fn norm(&self, size: usize) -> Norm {
         Norm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
+    }
+}
+
+/// Dropout. On the CPU its masks come from a generator of ours, so that they are the same whichever core asks first.
+pub struct Noise {
+    rate: f64,
+    rng: Random,
+}
+
+impl Noise {
+    pub fn new(rate: f64, rng: Random) -> Self {
+        Self { rate, rng }
+    }
+
+    pub fn off() -> Self {
+        Self::new(0.0, Random::seed_from_u64(0))
+    }
+
+    pub fn drop<const D: usize>(&mut self, x: Tensor<D>) -> Tensor<D> {
+        if self.rate == 0.0 {
+            return x;
+        }
+        let (device, scale) = (x.device(), (1.0 - self.rate).recip() as f32);
+        if device.clone().inner() != Device::flex() {
+            return x.random_like(Distribution::Bernoulli(1.0 - self.rate)) * scale * x;
+        }
+        let (mut draws, cut) = (vec![0u16; x.shape().num_elements()], (self.rate * 65_536.0) as u16);
+        self.rng.fill(&mut draws[..]);
+        floats(draws.into_iter().map(|draw| if draw < cut { 0.0 } else { scale }).collect(), x.dims(), &device) * x
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod checkpoint;
 mod coverage;
+mod crew;
+mod curve;
 mod declaration;
 mod device;
 pub mod export;
@@ -9,6 +11,7 @@ mod layers;
 mod optimise;
 pub mod predictor;
 pub mod ranker;
+mod resume;
 mod run;
 mod statistics;
 
@@ -21,10 +24,16 @@ use docket_base::document::{NamedSchema, schema};
 /// Named, because the algorithm behind `StdRng` may change and a seed should keep its meaning.
 type Random = rand::rngs::Xoshiro256PlusPlus;
 
+/// A generator of its own for each place in a run, such as an epoch, a step and a share of its batch.
+fn stream(seed: u32, place: [usize; 3]) -> Random {
+    rand::SeedableRng::from_seed(docket_receipt::Sha256::of_json(&(seed, place)).0)
+}
+
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
     vec![
         schema::<Manifest>(),
+        schema::<resume::Progress>(),
         schema::<predictor::Declaration>(),
         schema::<predictor::Config>(),
         schema::<predictor::Case>(),

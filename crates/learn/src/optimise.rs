@@ -1,90 +1,171 @@
 //! AdamW with the gradient's whole norm clipped to 1, and the running loss.
 
-use burn::module::{ModuleVisitor, Param};
-use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer};
+use burn::module::{ModuleMapper, ModuleVisitor, Param};
+use burn::optim::{AdamW, AdamWConfig, AdamWState, AdaptiveMomentumState, GradientsParams, Optimizer};
 use burn::prelude::*;
-use docket_base::progress::{self, ProgressBar};
+use docket_base::progress::{self, HumanCount, ProgressBar};
 use docket_base::{Error, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::layers::to_host;
+use crate::checkpoint::Checkpoint;
+use crate::layers::{floats, to_host};
 
 /// Reading the loss makes a GPU wait, so it is read only this often.
-const STEPS_BETWEEN_READINGS: usize = 50;
+const STEPS_BETWEEN_READINGS: u64 = 50;
+/// Below this many weights, handing their updates to other cores costs more than it saves.
+const PARALLEL_WEIGHTS: usize = 100_000;
+
+/// A loss, and its gradient for each parameter of a module, flat and in visiting order.
+pub struct Gradients {
+    loss: Tensor<1>,
+    parts: Vec<Tensor<1>>,
+}
+
+impl Gradients {
+    pub fn of(module: &impl Module, loss: Tensor<1>) -> Self {
+        let gradients = Some(GradientsParams::from_grads(loss.backward(), module));
+        Self { parts: Flattener { gradients, tensors: Vec::new() }.run(module), loss: loss.inner() }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        let parts = self.parts.into_iter().zip(other.parts).map(|(ours, theirs)| ours + theirs).collect();
+        Self { loss: self.loss + other.loss, parts }
+    }
+}
+
+/// How far an optimiser has got.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Tally {
+    pub steps: u64,
+    loss_sum: f64,
+    examples: usize,
+}
 
 pub struct Optimiser {
-    adam: ModuleOptimizer,
+    adam: AdamW,
+    /// One for each parameter, once a step has been taken.
+    moments: Vec<AdamWState<1>>,
     bar: ProgressBar,
     /// Each unread loss, times its batch's size.
     unread: Vec<Tensor<1>>,
-    loss_sum: f64,
-    examples: usize,
-    pub steps: u64,
+    pub tally: Tally,
 }
 
 impl Optimiser {
     pub fn new(label: &str, total_steps: usize, weight_decay: f32) -> Self {
-        let adam = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay).init();
+        let adam = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay).build();
         let bar = progress::steps(label, total_steps as u64);
-        Self { adam, bar, unread: Vec::new(), loss_sum: 0.0, examples: 0, steps: 0 }
+        Self { adam, moments: Vec::new(), bar, unread: Vec::new(), tally: Tally::default() }
     }
 
-    /// One step down `loss`, which is the mean over `examples`.
-    pub fn step<M: Module>(&mut self, module: M, loss: Tensor<1>, examples: usize, rate: f64) -> Result<M> {
-        let mut clipper = Clipper {
-            gradients: GradientsParams::from_grads(loss.backward(), &module),
-            squares: Vec::new(),
-            scale: None,
-        };
-        module.visit(&mut clipper);
-        clipper.scale = Some(Tensor::cat(std::mem::take(&mut clipper.squares), 0).sum().sqrt().clamp_min(1.0).recip());
-        module.visit(&mut clipper);
-        self.unread.push(loss.inner() * examples as f32);
-        self.examples += examples;
-        self.steps += 1;
-        self.bar.inc(1);
-        if self.unread.len() == STEPS_BETWEEN_READINGS {
-            let loss = self.read_loss()?;
-            self.bar.set_message(format!("loss {loss:.3}"));
+    /// One step down a loss that is the mean over `examples`.
+    pub fn step<M: Module>(&mut self, module: M, gradients: Gradients, examples: usize, rate: f64) -> Result<M> {
+        let Gradients { loss, parts } = gradients;
+        self.unread.push(loss * examples as f32);
+        self.tally.examples += examples;
+        self.tally.steps += 1;
+        self.bar.set_position(self.tally.steps);
+        if self.tally.steps.is_multiple_of(STEPS_BETWEEN_READINGS) {
+            let (loss, speed) = (self.read_loss()?, self.bar.per_sec() * examples as f64);
+            self.bar.set_message(format!("loss {loss:.3}, {} examples/s", HumanCount(speed as u64)));
         }
-        Ok(self.adam.step(rate, module, clipper.gradients))
+
+        // burn's own clipping treats each tensor alone.
+        let squares = parts.iter().map(|part| part.clone().square().sum()).collect();
+        let scale = Tensor::cat(squares, 0).sum().sqrt().clamp_min(1.0).recip();
+        let weights = Flattener { gradients: None, tensors: Vec::new() }.run(&module);
+        let moments = self.moments.drain(..).map(Some).chain(std::iter::repeat(None));
+        let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).collect();
+        let update =
+            |((weights, part), moments)| self.adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments);
+        let updated: Vec<_> = match scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS {
+            true => work.into_par_iter().with_max_len(1).map(update).collect(),
+            false => work.into_iter().map(update).collect(),
+        };
+        let (weights, moments): (Vec<_>, Vec<_>) = updated.into_iter().unzip();
+        self.moments = moments.into_iter().flatten().collect();
+        Ok(module.map(&mut Refiller(weights.into_iter())))
     }
 
     fn read_loss(&mut self) -> Result<f64> {
         if !self.unread.is_empty() {
-            self.loss_sum +=
-                to_host(Tensor::cat(std::mem::take(&mut self.unread), 0))?.into_iter().map(f64::from).sum::<f64>();
+            let losses = to_host(Tensor::cat(std::mem::take(&mut self.unread), 0))?;
+            losses.into_iter().for_each(|loss| self.tally.loss_sum += f64::from(loss));
         }
-        if !self.loss_sum.is_finite() {
-            return Err(Error::unfinished(
-                format!("the loss is not finite by step {}", self.steps),
-                "lower the learning rate",
-            ));
+        if !self.tally.loss_sum.is_finite() {
+            let message = format!("the loss is not finite by step {}", self.tally.steps);
+            return Err(Error::unfinished(message, "lower the learning rate"));
         }
-        Ok(self.loss_sum / self.examples.max(1) as f64)
+        Ok(self.tally.loss_sum / self.tally.examples.max(1) as f64)
     }
 
     /// The mean loss since the last call.
     pub fn take_loss(&mut self) -> Result<f64> {
         let loss = self.read_loss()?;
-        (self.loss_sum, self.examples) = (0.0, 0);
+        (self.tally.loss_sum, self.tally.examples) = (0.0, 0);
         Ok(loss)
+    }
+
+    /// Adds the moments to `tensors`, and brings the tally up to date.
+    pub fn save(&mut self, tensors: &mut Checkpoint) -> Result<()> {
+        self.read_loss()?;
+        for (place, AdamWState { momentum }) in self.moments.iter().enumerate() {
+            let both = to_host(Tensor::cat(vec![momentum.moment_1.clone(), momentum.moment_2.clone()], 0))?;
+            tensors.0.insert(format!("moments.{place}"), (vec![both.len()], both));
+        }
+        Ok(())
+    }
+
+    /// Takes out of `tensors` what [`Self::save`] put there.
+    pub fn restore(&mut self, tally: Tally, tensors: &mut Checkpoint, device: &Device) {
+        let restore = |(_, mut first): (_, Vec<f32>)| {
+            let (size, second) = (first.len() / 2, first.split_off(first.len() / 2));
+            let (first, second) = (floats(first, [size], device), floats(second, [size], device));
+            AdamWState::new(AdaptiveMomentumState::new(tally.steps as usize, first, second))
+        };
+        self.moments = (0..).map_while(|place| tensors.0.remove(&format!("moments.{place}"))).map(restore).collect();
+        self.tally = tally;
+        self.bar.set_position(tally.steps);
+        self.bar.reset_eta();
     }
 }
 
-/// Visits once to measure and again to scale. burn's own clipping treats each tensor alone.
-struct Clipper {
-    gradients: GradientsParams,
-    squares: Vec<Tensor<1>>,
-    scale: Option<Tensor<1>>,
+/// Collects a module's weights, or if it has `gradients`, theirs.
+struct Flattener {
+    gradients: Option<GradientsParams>,
+    tensors: Vec<Tensor<1>>,
 }
 
-impl ModuleVisitor for Clipper {
+impl Flattener {
+    fn run(mut self, module: &impl Module) -> Vec<Tensor<1>> {
+        module.visit(&mut self);
+        self.tensors
+    }
+}
+
+impl ModuleVisitor for Flattener {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-        let Some(mut gradient) = self.gradients.remove::<D>(param.id) else { return };
-        match &self.scale {
-            None => self.squares.push(gradient.clone().square().sum()),
-            Some(scale) => gradient = gradient * scale.clone().unsqueeze(),
+        if !param.val().is_require_grad() {
+            return;
         }
-        self.gradients.register(param.id, gradient);
+        let weights = param.val().inner();
+        let tensor = match &mut self.gradients {
+            Some(gradients) => gradients.remove::<D>(param.id).unwrap_or_else(|| weights.zeros_like()),
+            None => weights,
+        };
+        self.tensors.push(tensor.reshape([-1]));
+    }
+}
+
+struct Refiller(std::vec::IntoIter<Tensor<1>>);
+
+impl ModuleMapper for Refiller {
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        if !param.val().is_require_grad() {
+            return param;
+        }
+        let weights = self.0.next().expect("the same parameters were flattened");
+        param.map(|old| Tensor::from_inner(weights.reshape(old.dims())).require_grad())
     }
 }

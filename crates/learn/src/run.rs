@@ -86,7 +86,7 @@ impl Job<'_> {
 pub fn score_line(score: &Score, generated: bool) -> String {
     let controls: String = score.controls.iter().map(|(name, value)| format!("  {name} {value:.4}")).collect();
     let kind = if generated { "generated cases" } else { "cases" };
-    format!("{:<16} {:<10} {:.4}{controls}  ({} {kind})", score.cases, score.metric, score.value, HumanCount(score.n))
+    format!("{:<16} {:<20} {:.4}{controls}  ({} {kind})", score.cases, score.metric, score.value, HumanCount(score.n))
 }
 
 #[derive(Serialize)]

@@ -11,6 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Predictor;
+use super::network::Network;
+use crate::layers::{Noise, to_host};
 use crate::run::Job;
 use crate::{Evaluation, Random};
 
@@ -18,6 +20,9 @@ use crate::{Evaluation, Random};
 const CASES: &str = "cases";
 const TEST_SETS: [&str; 2] = ["test", "test-two-given"];
 const MOST_CASES: usize = 20_000;
+const CURVE_CASES: usize = 2_000;
+/// The commonest ingredients, which any model finds, and which hide how it does on the rest.
+const STAPLES: usize = 20;
 
 /// A name, and the credit for a rank.
 type Metric = (&'static str, fn(f64) -> f64);
@@ -43,22 +48,53 @@ pub(crate) fn test_files(folder: &Path) -> [PathBuf; 2] {
     TEST_SETS.map(|name| case_file(folder, name))
 }
 
+/// Hides one ingredient of each of up to `most` recipes of a split.
+fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<Known> {
+    // One seed for every run, so that models of a corpus meet the same cases.
+    let mut rng = Random::seed_from_u64(0);
+    let rows: Vec<_> =
+        (0..sets.len()).filter(|&row| job.corpus.is_in(row, split) && sets.get(row).len() >= 3).collect();
+    let hide = |&row: &usize| {
+        let mut context = sets.get(row).to_vec();
+        context.shuffle(&mut rng);
+        (context.remove(0), context)
+    };
+    rows.sample(&mut Random::seed_from_u64(0), most).map(hide).collect()
+}
+
+/// Few enough validation cases to score after every epoch.
+pub(super) fn for_the_curve(job: &Job, sets: &Sets) -> Vec<Known> {
+    let mut cases = draw(job, sets, Split::Validation, CURVE_CASES);
+    cases.sort_by_key(|(_, context)| context.len());
+    cases
+}
+
+fn ranks(network: &Network, cases: &[Known]) -> Result<Vec<f64>> {
+    let mut ranks = Vec::new();
+    for batch in cases.chunks(256) {
+        let contexts: Vec<_> = batch.iter().map(|(_, context)| &context[..]).collect();
+        let logits = to_host(network.forward(&contexts, &mut Noise::off()))?;
+        ranks.extend(logits.chunks(logits.len() / batch.len()).zip(batch).map(|(logits, case)| rank(logits, case)));
+    }
+    Ok(ranks)
+}
+
+/// Recall@10, if there are any cases.
+pub(super) fn recall(network: &Network, cases: &[Known]) -> Result<Option<f64>> {
+    let hits: f64 = ranks(network, cases)?.into_iter().map(METRICS[0].1).sum();
+    Ok((!cases.is_empty()).then(|| hits / cases.len() as f64))
+}
+
 /// Saves the held-out cases in the run, and scores those of the test split.
 pub(super) fn hold_out(predictor: &Predictor, job: &Job, sets: &Sets, frequency: &[u32]) -> Result<Vec<Score>> {
     let save = |name: &str, split: Split, most_shown: usize| {
-        // One seed for every run, so that models of a corpus meet the same cases.
-        let mut rng = Random::seed_from_u64(0);
-        let rows: Vec<_> =
-            (0..sets.len()).filter(|&row| job.corpus.is_in(row, split) && sets.get(row).len() >= 3).collect();
-        let mut lines = String::new();
-        for &row in rows.sample(&mut rng, MOST_CASES) {
-            let mut names: Vec<_> = sets.get(row).iter().map(|&id| predictor.vocabulary.name(id).to_owned()).collect();
-            names.shuffle(&mut rng);
-            let target = names.remove(0);
-            names.truncate(most_shown);
-            lines += &format!("{}\n", document::checked_value(&Case { context: names, target }, name)?);
+        let (cases, mut lines) = (draw(job, sets, split, MOST_CASES), String::new());
+        let named = |&id: &Ingredient| predictor.vocabulary.name(id).to_owned();
+        for (target, context) in &cases {
+            let case = Case { context: context.iter().take(most_shown).map(named).collect(), target: named(target) };
+            lines += &format!("{}\n", document::checked_value(&case, name)?);
         }
-        output::create(&case_file(job.folder, name), lines).map(|()| rows.len())
+        output::create(&case_file(job.folder, name), lines).map(|()| cases.len())
     };
     save("validation", Split::Validation, MAX_LENGTH)?;
     if save(TEST_SETS[0], Split::Test, MAX_LENGTH)? + save(TEST_SETS[1], Split::Test, 2)? == 0 {
@@ -106,23 +142,30 @@ pub(crate) fn score_files(predictor: &Predictor, paths: &[PathBuf], frequency: O
         .map(|counts| counts.iter().map(|&count| count as f32).collect());
     let mut evaluation = Evaluation { scores: Vec::new(), unknown: 0, generated: false, computed: true };
     for path in paths {
-        let ((cases, n), mut ranks) = (read_cases(path, &predictor.vocabulary)?, Vec::new());
-        for batch in cases.chunks(256) {
-            let logits = predictor.logits(&batch.iter().map(|(_, context)| &context[..]).collect::<Vec<_>>())?;
-            ranks.extend(logits.chunks(size).zip(batch).map(|(logits, case)| rank(logits, case)));
-        }
+        let (cases, n) = read_cases(path, &predictor.vocabulary)?;
+        let ranks = ranks(&predictor.network, &cases)?;
         let control: Option<Vec<f64>> =
             popularity.as_ref().map(|counts| cases.iter().map(|case| rank(counts, case)).collect());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        for (metric, credit) in METRICS {
-            let mean = |ranks: &[f64]| ranks.iter().map(|&rank| credit(rank)).sum::<f64>() / n as f64;
-            evaluation.scores.push(Score {
+        // A case with an unknown name has no rank, and is a miss in every group.
+        let score = |metric: &str, credit: fn(f64) -> f64, counts: &dyn Fn(&Known) -> bool| {
+            let n = n - cases.iter().filter(|case| !counts(case)).count();
+            let mean = |ranks: &[f64]| {
+                let counted = ranks.iter().zip(&cases).filter(|(_, case)| counts(case));
+                counted.map(|(&rank, _)| credit(rank)).sum::<f64>() / n as f64
+            };
+            (n > 0).then(|| Score {
                 cases: name.trim_end_matches(".gz").trim_end_matches(".jsonl").to_owned(),
                 n: n as u64,
                 metric: metric.to_owned(),
                 value: mean(&ranks),
                 controls: control.iter().map(|ranks| ("popularity".to_owned(), mean(ranks))).collect(),
-            });
+            })
+        };
+        evaluation.scores.extend(METRICS.into_iter().filter_map(|(metric, credit)| score(metric, credit, &|_| true)));
+        if let Some(counts) = &popularity {
+            let is_no_staple = |(target, _): &Known| rank(counts, &(*target, Vec::new())) > STAPLES as f64;
+            evaluation.scores.extend(score("recall@10 non-staple", METRICS[0].1, &is_no_staple));
         }
         evaluation.unknown += n - cases.len();
     }

@@ -1,6 +1,8 @@
 //! The masked-set predictor: given some of a recipe's ingredients, which is missing?
 
+mod declaration;
 mod evaluate;
+mod examples;
 mod network;
 mod train;
 
@@ -14,15 +16,15 @@ use rand::SeedableRng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use declaration::Declaration;
 pub use evaluate::Case;
 pub(crate) use evaluate::{score_files, test_files};
 pub use network::Architecture;
-pub use train::Declaration;
 pub(crate) use train::train;
 
 use crate::Random;
 use crate::checkpoint::{Checkpoint, unfit};
-use crate::layers::{Init, to_host};
+use crate::layers::{Init, Noise, to_host};
 use network::Network;
 
 pub const MODEL: &str = "predictor";
@@ -84,7 +86,7 @@ impl Predictor {
 
     /// One row of logits for each context.
     pub(crate) fn logits(&self, contexts: &[&[Ingredient]]) -> Result<Vec<f32>> {
-        to_host(self.network.forward(contexts))
+        to_host(self.network.forward(contexts, &mut Noise::off()))
     }
 
     /// The `top` ingredients outside `context`, ties by lower id.

@@ -2,9 +2,9 @@
 //!
 //! It computes the same function as PyTorch's `TransformerEncoder` with less work. With no positions, the first
 //! layer's queries, keys and values depend on the token alone; and the last layer is needed only at the mask.
+//! A single layer is both, so its attention is a weighted mean in which each token's weight is fixed.
 
 use burn::module::Param;
-use burn::nn::{Dropout, DropoutConfig};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use burn::tensor::activation::{gelu, softmax};
@@ -13,9 +13,11 @@ use docket_search::Ingredient;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::{Dense, Init, Norm, RULED_OUT, affine, floats, integers};
+use crate::layers::{Dense, Init, Noise, Norm, RULED_OUT, affine, floats, integers};
 
 const MAX_PARAMETERS: u64 = 250_000_000;
+/// Far beyond any trained score, and small enough that sums of such weights stay finite.
+const MAX_EXPONENT: f32 = 40.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -87,7 +89,6 @@ struct Layer {
     linear2: Dense,
     norm1: Norm,
     norm2: Norm,
-    dropout: Dropout,
 }
 
 #[derive(Module, Debug)]
@@ -96,7 +97,6 @@ struct Attention {
     in_proj_weight: Param<Tensor<2>>,
     in_proj_bias: Param<Tensor<1>>,
     out_proj: Dense,
-    dropout: Dropout,
     heads: usize,
 }
 
@@ -135,6 +135,14 @@ impl Tokens {
         Self { batch, length, distinct, places, padding }
     }
 
+    /// How often each context holds each distinct token.
+    fn members(&self) -> Tensor<2> {
+        let (shape, device) = ([self.batch, self.length], self.places.device());
+        let present = self.padding.clone().map_or_else(|| Tensor::ones(shape, &device), Tensor::exp);
+        let none = Tensor::zeros([self.batch, self.distinct.dims()[0]], &device);
+        none.scatter(1, self.places.clone().reshape(shape), present, burn::tensor::IndexingUpdateOp::Add)
+    }
+
     /// From one row for each position to the mask's row for each recipe.
     fn at_mask(&self, x: Tensor<2>) -> Tensor<2> {
         let width = x.dims()[1];
@@ -144,25 +152,10 @@ impl Tokens {
 
 impl Network {
     pub fn new(architecture: &Architecture, vocabulary: usize, init: &mut Init) -> Self {
-        let Architecture { d_model: width, n_heads: heads, n_layers, ff_mult, dropout, tie_output } = *architecture;
-        let (dropout, rows) =
-            (DropoutConfig::new(dropout).init(), Distribution::Normal(0.0, (width as f64).sqrt().recip()));
-        let layer = |_| Layer {
-            self_attn: Attention {
-                in_proj_weight: init.uniform([3 * width, width], (1.5 / width as f64).sqrt()),
-                in_proj_bias: init.constant(3 * width, 0.0),
-                out_proj: Dense { bias: init.constant(width, 0.0), ..init.dense(width, width) },
-                dropout: dropout.clone(),
-                heads,
-            },
-            linear1: init.dense(width, ff_mult * width),
-            linear2: init.dense(ff_mult * width, width),
-            norm1: init.norm(width),
-            norm2: init.norm(width),
-            dropout: dropout.clone(),
-        };
+        let Architecture { d_model: width, n_layers, tie_output, .. } = *architecture;
+        let rows = Distribution::Normal(0.0, (width as f64).sqrt().recip());
         Self {
-            enc: Encoder { layers: (0..n_layers).map(layer).collect() },
+            enc: Encoder { layers: (0..n_layers).map(|_| Layer::new(architecture, init)).collect() },
             tok: Table { weight: init.draw([vocabulary + 1, width], rows) },
             norm: init.norm(width),
             head: (!tie_output).then(|| init.draw([vocabulary, width], rows)),
@@ -170,35 +163,72 @@ impl Network {
         }
     }
 
+    /// Every layer from one draw, as PyTorch starts an encoder.
+    pub fn with_equal_layers(mut self, architecture: &Architecture, init: &mut Init) -> Self {
+        self.enc
+            .layers
+            .fill_with(|| Layer::new(architecture, &mut Init { rng: init.rng.clone(), device: init.device }));
+        self
+    }
+
     /// Logits over the vocabulary, one row for each context.
-    pub fn forward(&self, contexts: &[&[Ingredient]]) -> Tensor<2> {
+    pub fn forward(&self, contexts: &[&[Ingredient]], noise: &mut Noise) -> Tensor<2> {
         let table = self.tok.weight.val();
         let vocabulary = table.dims()[0] - 1;
         let tokens = Tokens::new(contexts, vocabulary, &table.device());
         let embeddings = table.clone().select(0, tokens.distinct.clone());
+        let x = match &self.enc.layers[..] {
+            [only] => {
+                let attended = only.self_attn.pooled(only.norm1.forward(embeddings.clone()), &tokens);
+                only.finish(embeddings.narrow(0, 0, 1), attended, noise)
+            }
+            layers => Self::encode(layers, embeddings, &tokens, noise),
+        };
+        let head = self.head.as_ref().map_or_else(|| table.narrow(0, 0, vocabulary), Param::val);
+        affine(self.norm.forward(x), head, self.bias.val())
+    }
+
+    /// The stream at each mask, after two layers or more.
+    fn encode(layers: &[Layer], embeddings: Tensor<2>, tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
         let mut x = embeddings.clone().select(0, tokens.places.clone());
-        for (depth, layer) in self.enc.layers.iter().enumerate() {
+        for (depth, layer) in layers.iter().enumerate() {
             let attention = &layer.self_attn;
-            x = if depth + 1 == self.enc.layers.len() {
-                layer.finish(tokens.at_mask(x.clone()), attention.at_mask(layer.norm1.forward(x), &tokens))
+            x = if depth + 1 == layers.len() {
+                let attended = attention.at_mask(layer.norm1.forward(x.clone()), tokens, noise);
+                layer.finish(tokens.at_mask(x), attended, noise)
             } else {
                 let normed = layer.norm1.forward(if depth == 0 { embeddings.clone() } else { x.clone() });
                 let spread = |rows: Tensor<2>| if depth == 0 { rows.select(0, tokens.places.clone()) } else { rows };
                 let projected = [0, 1, 2].map(|part| spread(attention.project(normed.clone(), part)));
-                layer.finish(x, attention.everywhere(projected, &tokens))
+                layer.finish(x, attention.everywhere(projected, tokens, noise), noise)
             };
         }
-        let head = self.head.as_ref().map_or_else(|| table.narrow(0, 0, vocabulary), Param::val);
-        affine(self.norm.forward(x), head, self.bias.val())
+        x
     }
 }
 
 impl Layer {
+    fn new(architecture: &Architecture, init: &mut Init) -> Self {
+        let Architecture { d_model: width, n_heads: heads, ff_mult, .. } = *architecture;
+        Self {
+            self_attn: Attention {
+                in_proj_weight: init.uniform([3 * width, width], (1.5 / width as f64).sqrt()),
+                in_proj_bias: init.constant(3 * width, 0.0),
+                out_proj: Dense { bias: init.constant(width, 0.0), ..init.dense(width, width) },
+                heads,
+            },
+            linear1: init.dense(width, ff_mult * width),
+            linear2: init.dense(ff_mult * width, width),
+            norm1: init.norm(width),
+            norm2: init.norm(width),
+        }
+    }
+
     /// Adds the attended values to the stream, and then the feed-forward block.
-    fn finish(&self, x: Tensor<2>, attended: Tensor<2>) -> Tensor<2> {
-        let x = x + self.dropout.forward(self.self_attn.out_proj.forward(attended));
-        let hidden = self.dropout.forward(gelu(self.linear1.forward(self.norm2.forward(x.clone()))));
-        x + self.dropout.forward(self.linear2.forward(hidden))
+    fn finish(&self, x: Tensor<2>, attended: Tensor<2>, noise: &mut Noise) -> Tensor<2> {
+        let x = noise.drop(self.self_attn.out_proj.forward(attended)) + x;
+        let hidden = noise.drop(gelu(self.linear1.forward(self.norm2.forward(x.clone()))));
+        noise.drop(self.linear2.forward(hidden)) + x
     }
 }
 
@@ -218,26 +248,42 @@ impl Attention {
     }
 
     /// Attention weights from products of shape [batch, heads, queries, keys].
-    fn weigh(&self, products: Tensor<4>, head_width: usize, tokens: &Tokens) -> Tensor<4> {
+    fn weigh(&self, products: Tensor<4>, head_width: usize, tokens: &Tokens, noise: &mut Noise) -> Tensor<4> {
         let mut scores = products / (head_width as f32).sqrt();
         if let Some(padding) = &tokens.padding {
             scores = scores + padding.clone().reshape([tokens.batch, 1, 1, tokens.length]);
         }
-        self.dropout.forward(softmax(scores, 3))
+        noise.drop(softmax(scores, 3))
     }
 
-    fn everywhere(&self, projected: [Tensor<2>; 3], tokens: &Tokens) -> Tensor<2> {
+    fn everywhere(&self, projected: [Tensor<2>; 3], tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
         let [positions, width] = projected[0].dims();
         let head_width = width / self.heads;
         let [queries, keys, values] =
             projected.map(|x| x.reshape([tokens.batch, tokens.length, self.heads, head_width]).swap_dims(1, 2));
-        let weights = self.weigh(queries.matmul(keys.transpose()), head_width, tokens);
+        let weights = self.weigh(queries.matmul(keys.transpose()), head_width, tokens, noise);
         weights.matmul(values).swap_dims(1, 2).reshape([positions, width])
+    }
+
+    /// Attention at the mask in a first layer, from one row for each distinct token, the mask's first. The query is
+    /// the same for every context, so weights and values are found once for each token. It has no dropout.
+    fn pooled(&self, x: Tensor<2>, tokens: &Tokens) -> Tensor<2> {
+        let ([rows, width], heads) = (x.dims(), self.heads);
+        let head_width = width / heads;
+        let query = self.project(x.clone().narrow(0, 0, 1), 0).reshape([heads, 1, head_width]);
+        let query = query.matmul(self.part(1).0.reshape([heads, head_width, width])).reshape([heads, width]);
+        let scores = x.clone().matmul(query.transpose()) / (head_width as f32).sqrt();
+        // Against the mask's own score, so that every context's weights sum to one or more.
+        let weights = (scores.clone() - scores.narrow(0, 0, 1)).clamp_max(MAX_EXPONENT).exp();
+        let values = self.project(x, 2).reshape([rows, heads, head_width]) * weights.clone().unsqueeze_dim(2);
+        let members = tokens.members();
+        let sums = members.clone().matmul(values.reshape([rows, width])).reshape([tokens.batch, heads, head_width]);
+        (sums * members.matmul(weights).recip().unsqueeze_dim(2)).reshape([tokens.batch, width])
     }
 
     /// For one query, the key matrix folds into the query and the value matrix applies after the weighted sum, so
     /// neither meets every position. The key bias adds the same to all scores and drops out.
-    fn at_mask(&self, x: Tensor<2>, tokens: &Tokens) -> Tensor<2> {
+    fn at_mask(&self, x: Tensor<2>, tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
         let (batch, heads, width) = (tokens.batch, self.heads, x.dims()[1]);
         let head_width = width / heads;
         let by_head = |weight: Tensor<2>| weight.reshape([heads, head_width, width]);
@@ -246,7 +292,7 @@ impl Attention {
         let query = query.swap_dims(0, 1).matmul(by_head(key_weight)).swap_dims(0, 1);
         let x = x.reshape([batch, tokens.length, width]);
         let weights: Tensor<3> =
-            self.weigh(query.matmul(x.clone().transpose()).unsqueeze_dim(2), head_width, tokens).squeeze_dim(2);
+            self.weigh(query.matmul(x.clone().transpose()).unsqueeze_dim(2), head_width, tokens, noise).squeeze_dim(2);
         let values =
             weights.clone().matmul(x).swap_dims(0, 1).matmul(by_head(value_weight).transpose()).swap_dims(0, 1);
         // After dropout the weights no longer sum to one.
@@ -270,7 +316,8 @@ mod tests {
         let mut x = table.clone().select(0, integers(ids, [context.len() + 1], &device));
         for layer in &network.enc.layers {
             let projected = [0, 1, 2].map(|part| layer.self_attn.project(layer.norm1.forward(x.clone()), part));
-            x = layer.finish(x, layer.self_attn.everywhere(projected, &Tokens::new(&[context], vocabulary, &device)));
+            let (tokens, noise) = (Tokens::new(&[context], vocabulary, &device), &mut Noise::off());
+            x = layer.finish(x, layer.self_attn.everywhere(projected, &tokens, noise), noise);
         }
         affine(network.norm.forward(x.narrow(0, 0, 1)), table.narrow(0, 0, vocabulary), network.bias.val())
     }
@@ -291,8 +338,10 @@ mod tests {
                 .for_each(|value| *value += init.rng.random_range(-0.3..0.3));
             let network = weights.fill(network, "", "test".as_ref()).unwrap();
             let plain = contexts.iter().flat_map(|context| to_host(plain_forward(&network, context, 20)).unwrap());
-            let gaps: Vec<f32> =
-                plain.zip(to_host(network.forward(&contexts)).unwrap()).map(|(a, b)| (a - b).abs()).collect();
+            let gaps: Vec<f32> = plain
+                .zip(to_host(network.forward(&contexts, &mut Noise::off())).unwrap())
+                .map(|(a, b)| (a - b).abs())
+                .collect();
             assert!(gaps.len() == 80 && gaps.iter().all(|&gap| gap < 1e-4), "{n_layers} layers: {gaps:?}");
         }
     }

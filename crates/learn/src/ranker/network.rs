@@ -116,7 +116,8 @@ fn each_stage_alone_learns_to_prefer_the_positive() {
             let mut batch = Batch::default();
             (0..8).for_each(|_| batch.push(&list, anchor));
             let loss = network.loss(batch);
-            network = optimiser.step(network, loss, 8, 0.02).unwrap();
+            let gradients = crate::optimise::Gradients::of(&network, loss);
+            network = optimiser.step(network, gradients, 8, 0.02).unwrap();
         }
         let masked = from_fn(|feature| f32::from(feature == 16));
         let scores = to_host(network.scores(vec![features(false), features(true), masked])).unwrap();

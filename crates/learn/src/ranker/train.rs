@@ -22,7 +22,7 @@ use super::queries::{Asker, Protocol, split_of};
 use super::{EVALUATION, MODEL, Policy, SEARCH_CONFIG, SearchConfig, probes};
 use crate::coverage::{self, Coverage};
 use crate::layers::{Init, to_host};
-use crate::optimise::Optimiser;
+use crate::optimise::{Gradients, Optimiser};
 use crate::run::{Job, Outcome};
 use crate::{Random, Trained};
 
@@ -172,7 +172,7 @@ impl Trainer<'_> {
         for epoch in 1..=epochs {
             rows.shuffle(&mut self.rng);
             let plan: Vec<(&[usize], u64)> = rows.chunks(batch_size).map(|rows| (rows, self.rng.random())).collect();
-            let (mut coverage, mut held_out, this) = (Coverage::new(sets), 0, &*self);
+            let (mut coverage, mut held_out, this) = (Coverage::default(), 0, &*self);
             network = std::thread::scope(|scope| {
                 let (sender, lessons) = sync_channel::<Vec<Result<Lesson>>>(1);
                 let make = move |part: &[(&[usize], u64)]| {
@@ -184,9 +184,13 @@ impl Trainer<'_> {
                     coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
                     held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
                     let loss = network.loss(batch);
-                    let spent =
-                        if this.declaration.decay { optimiser.steps as f64 / (epochs * steps) as f64 } else { 0.0 };
-                    optimiser.step(network, loss, sources.len(), rate * (1.0 - spent))
+                    let spent = if this.declaration.decay {
+                        optimiser.tally.steps as f64 / (epochs * steps) as f64
+                    } else {
+                        0.0
+                    };
+                    let gradients = Gradients::of(&network, loss);
+                    optimiser.step(network, gradients, sources.len(), rate * (1.0 - spent))
                 })
             })?;
             self.held_out += held_out;

@@ -1,0 +1,88 @@
+//! How a predictor is to be trained.
+
+use docket_base::document::{self, VersionOne};
+use docket_base::{Document, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Architecture, MODEL};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Protocol {
+    /// New batches each epoch, the context ruled out of the softmax, a start from popularity, and a rate that falls
+    /// in a line to zero.
+    Mended,
+    /// llmmm's: fixed batches, a softmax over everything, layers that start as copies, and a constant rate.
+    Reference,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Declaration {
+    version: VersionOne,
+    #[schemars(extend("const" = MODEL))]
+    model: String,
+    pub(super) protocol: Protocol,
+    pub(super) seed: u32,
+    /// Train on the training split alone. If false, every record trains and the model gets no score.
+    pub(super) hold_out: bool,
+    #[schemars(range(min = 1, max = 10_000))]
+    pub(super) epochs: usize,
+    #[schemars(range(min = 1, max = 16_384))]
+    pub(super) batch_size: usize,
+    /// Reached after the warm-up.
+    #[schemars(range(min = 1e-9, max = 1.0))]
+    learning_rate: f64,
+    warmup_steps: u32,
+    #[schemars(range(min = 0.0, max = 1.0))]
+    pub(super) weight_decay: f32,
+    /// The share of recipes that show only some of their other ingredients, as when a cook has typed a few.
+    #[schemars(range(min = 0.0, max = 1.0))]
+    pub(super) short_contexts: f64,
+    /// How often to save the run, so that it can carry on if it is killed.
+    pub(super) checkpoint_seconds: u32,
+    pub(super) architecture: Architecture,
+}
+
+impl Default for Declaration {
+    fn default() -> Self {
+        Self {
+            version: VersionOne::default(),
+            model: MODEL.into(),
+            protocol: Protocol::Mended,
+            seed: 42,
+            hold_out: true,
+            epochs: 3,
+            batch_size: 512,
+            learning_rate: 1e-3,
+            warmup_steps: 500,
+            weight_decay: 0.01,
+            short_contexts: 0.25,
+            checkpoint_seconds: 30,
+            architecture: Architecture::default(),
+        }
+    }
+}
+
+impl Document for Declaration {
+    const SCHEMA: &'static str = "predictor-declaration.v1";
+}
+
+impl Declaration {
+    pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
+        let declaration: Self = document::parse_toml(text, origin)?;
+        declaration.architecture.check(origin)?;
+        Ok(declaration)
+    }
+
+    pub(super) fn rate(&self, step: u64, steps: usize) -> f64 {
+        let warmed = |warmup: f64| ((step + 1) as f64 / warmup.max(1.0)).min(1.0);
+        let warmup = f64::from(self.warmup_steps);
+        self.learning_rate
+            * match self.protocol {
+                Protocol::Reference => warmed(warmup),
+                Protocol::Mended => warmed(warmup.min(steps.div_ceil(4) as f64)) * (1.0 - step as f64 / steps as f64),
+            }
+    }
+}

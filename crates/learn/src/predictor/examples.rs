@@ -1,0 +1,101 @@
+//! What an epoch shows of each recipe, and the loss for naming the rest.
+
+use burn::prelude::*;
+use burn::tensor::IndexingUpdateOp::Add;
+use burn::tensor::activation::softmax;
+use docket_search::{Ingredient, Sets};
+use rand::prelude::*;
+
+use super::declaration::{Declaration, Protocol};
+use crate::Random;
+use crate::layers::{RULED_OUT, floats, integers};
+
+/// A row, and how many of its ingredients it shows.
+pub(super) type Showing = (usize, usize);
+
+/// One epoch's rows, to be cut into batches.
+pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<Showing> {
+    let showing = |&row: &usize| {
+        let others = sets.get(row).len() - 1;
+        (
+            row,
+            if others > 1 && rng.random_bool(declaration.short_contexts) {
+                rng.random_range(1..others)
+            } else {
+                others
+            },
+        )
+    };
+    let mut plan: Vec<_> = rows.iter().map(showing).collect();
+    // The corpus keeps like sets together, so even the reference's fixed batches need one shuffle.
+    match declaration.protocol {
+        Protocol::Mended => plan.shuffle(rng),
+        Protocol::Reference => plan.shuffle(&mut Random::seed_from_u64(declaration.seed.into())),
+    }
+    // Padding costs a single layer nothing.
+    if declaration.architecture.n_layers > 1 {
+        plan.sort_by_key(|&(_, shown)| shown);
+    }
+    plan
+}
+
+pub(super) struct Example {
+    pub row: usize,
+    /// The context, and then the hidden ingredients.
+    pub shuffled: Vec<Ingredient>,
+    shown: usize,
+}
+
+impl Example {
+    pub fn new((row, shown): Showing, sets: &Sets, rng: &mut Random) -> Self {
+        let mut shuffled = sets.get(row).to_vec();
+        shuffled.shuffle(rng);
+        Self { row, shuffled, shown }
+    }
+
+    pub fn context(&self) -> &[Ingredient] {
+        &self.shuffled[..self.shown]
+    }
+}
+
+/// The examples' summed cross-entropy, each against all its hidden ingredients alike.
+pub(super) fn loss(logits: Tensor<2>, examples: &[Example], protocol: Protocol) -> Tensor<1> {
+    let device = logits.device().inner();
+    // A GPU tunes its kernels for each shape, so shapes are kept few.
+    let width = examples.iter().map(|example| example.shuffled.len()).max().unwrap_or(1).next_multiple_of(16);
+    let (shape, size) = ([examples.len(), width], examples.len() * width);
+    let (mut ids, mut bans, mut shares) = (vec![0; size], vec![0.0; size], vec![0.0; size]);
+    for (start, Example { shuffled, shown, .. }) in (0..).step_by(width).zip(examples) {
+        ids[start..].iter_mut().zip(shuffled).for_each(|(place, &id)| *place = id.into());
+        bans[start..start + shown].fill(if protocol == Protocol::Mended { RULED_OUT } else { 0.0 });
+        shares[start + shown..start + shuffled.len()].fill(((shuffled.len() - shown) as f32).recip());
+    }
+    let (ids, bans, shares) =
+        (integers(ids, shape, &device), floats(bans, shape, &device), floats(shares, shape, &device));
+
+    // The gradient is known, probabilities less shares, so the softmax stays out of the graph and runs fused.
+    let probabilities = softmax(logits.clone().inner().scatter(1, ids.clone(), bans, Add), 1);
+    let loss = -((probabilities.clone().gather(1, ids.clone()) + 1e-30).log() * shares.clone()).sum();
+    let slope = (logits * Tensor::from_inner(probabilities.scatter(1, ids, -shares, Add))).sum();
+    slope.clone() - slope.detach() + Tensor::from_inner(loss)
+}
+
+#[test]
+fn the_loss_and_its_gradient_are_those_of_the_plain_form() {
+    use crate::layers::to_host;
+    let device = Device::flex().autodiff();
+    let logits = || floats(vec![0.5, -1.0, 2.0, 0.0], [1, 4], &device).require_grad();
+    let value_and_gradient = |loss: &dyn Fn(Tensor<2>) -> Tensor<1>| {
+        let logits = logits();
+        let loss = loss(logits.clone());
+        [to_host(logits.grad(&loss.backward()).unwrap()).unwrap(), to_host(loss).unwrap()].concat()
+    };
+    let ours = value_and_gradient(&|logits| {
+        loss(logits, &[Example { row: 0, shuffled: vec![2, 0, 3], shown: 1 }], Protocol::Mended)
+    });
+    let plain = value_and_gradient(&|logits| {
+        let banned = logits + floats(vec![0.0, 0.0, RULED_OUT, 0.0], [1, 4], &device);
+        -(burn::tensor::activation::log_softmax(banned, 1) * floats(vec![0.5, 0.0, 0.0, 0.5], [1, 4], &device)).sum()
+    });
+    assert!(ours.iter().zip(&plain).all(|(ours, plain)| (ours - plain).abs() < 1e-5), "{ours:?} {plain:?}");
+}
