@@ -60,12 +60,17 @@ impl Kitchen {
         docket_receipt::folder::inventory(&self.path(folder)).unwrap().keys().map(ToString::to_string).collect()
     }
 
-    /// Checks the exit code, and returns standard output and then standard error.
-    fn run(&self, code: i32, line: &str) -> [String; 2] {
+    fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_docket"));
         command.args(["--hub", "hub"]).args(shlex::split(line).unwrap()).current_dir(self.path(""));
         command.env("DOCKET_KEY", self.0.path().join("key.pem")).env("HF_HOME", self.0.path());
-        let output = command.env_remove("DOCKET_KEY_PEM").env_remove("HF_TOKEN").output().unwrap();
+        command.env_remove("DOCKET_KEY_PEM").env_remove("HF_TOKEN");
+        command
+    }
+
+    /// Checks the exit code, and returns standard output and then standard error.
+    fn run(&self, code: i32, line: &str) -> [String; 2] {
+        let output = self.command(line).output().unwrap();
         let text = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "docket {line}\n{}\n{}", text[0], text[1]);
         text

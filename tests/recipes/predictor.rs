@@ -105,3 +105,47 @@ fn training_refuses_bad_declarations_and_edited_corpora() {
     );
     assert!(!kitchen.path("run").exists());
 }
+
+#[test]
+fn a_killed_run_carries_on_to_the_same_weights() {
+    let kitchen = Kitchen::with_starter(300);
+    let whole = kitchen.train_predictor("whole", "checkpoint_seconds = 0");
+    let mut command = kitchen.command("train tiny.toml --corpus corpus --out killed --device cpu");
+    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let is_checkpoint = |entry: std::io::Result<std::fs::DirEntry>| {
+        entry.unwrap().file_name().to_string_lossy().starts_with(".checkpoint")
+    };
+    let has_checkpoint = || kitchen.path("").read_dir().unwrap().any(is_checkpoint);
+    while !has_checkpoint() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended without saving");
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+
+    assert!(
+        kitchen.run(0, "train tiny.toml --corpus corpus --out killed --device cpu")[1]
+            .contains("carrying on from step")
+    );
+    let weights = |run: &str| std::fs::read(kitchen.path(run).join("model.safetensors")).unwrap();
+    assert!(weights("killed") == weights("whole"));
+    assert_eq!(kitchen.read_json("killed/training_manifest.json")["passes"], whole["passes"]);
+    assert!(!has_checkpoint() && kitchen.read("killed/curve.svg").contains("validation recall@10"));
+}
+
+#[test]
+fn one_layer_and_the_reference_protocol_both_learn() {
+    let kitchen = Kitchen::with_starter(600);
+    for (out, settings) in
+        [("one", "architecture.n_layers = 1"), ("reference", "protocol = 'reference'\nwarmup_steps = 9")]
+    {
+        let common =
+            "model = 'predictor'\nepochs = 20\nbatch_size = 64\nlearning_rate = 0.01\narchitecture.d_model = 32";
+        kitchen.write("small.toml", format!("{common}\n{settings}"));
+        let scores = &kitchen.json(&format!("train small.toml --corpus corpus --out {out} --device cpu"))["scores"];
+        assert_eq!(scores[2]["metric"], "recall@10 non-staple");
+        assert!(scores[2]["n"].as_u64() < scores[0]["n"].as_u64());
+        assert!(
+            scores[0]["value"].as_f64().unwrap() > scores[0]["controls"]["popularity"].as_f64().unwrap() + 0.1,
+            "{scores}"
+        );
+    }
+}

@@ -16,7 +16,8 @@ use crate::report::{self, Report};
 /// Train the model that a declaration describes, and sign for the run
 #[derive(clap::Args)]
 pub struct Args {
-    /// A TOML file, or a built-in one: predictor, predictor-starter, ranker, ranker-reference
+    /// A TOML file, or a built-in one: predictor, predictor-quick, predictor-reference, predictor-starter, ranker,
+    /// ranker-reference
     declaration: PathBuf,
     /// A folder that `corpus build` wrote
     #[arg(long, value_name = "DIR")]

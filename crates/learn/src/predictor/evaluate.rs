@@ -85,11 +85,11 @@ pub(super) fn recall(network: &Network, cases: &[Known]) -> Result<Option<f64>> 
     Ok((!cases.is_empty()).then(|| hits / cases.len() as f64))
 }
 
-/// Saves the held-out cases in the run, and scores those of the test split.
-pub(super) fn hold_out(predictor: &Predictor, job: &Job, sets: &Sets, frequency: &[u32]) -> Result<Vec<Score>> {
+/// Saves the held-out cases in the run. False if there are no test cases.
+pub(crate) fn save_cases(job: &Job, sets: &Sets) -> Result<bool> {
     let save = |name: &str, split: Split, most_shown: usize| {
         let (cases, mut lines) = (draw(job, sets, split, MOST_CASES), String::new());
-        let named = |&id: &Ingredient| predictor.vocabulary.name(id).to_owned();
+        let named = |&id: &Ingredient| job.corpus.vocabulary.name(id).to_owned();
         for (target, context) in &cases {
             let case = Case { context: context.iter().take(most_shown).map(named).collect(), target: named(target) };
             lines += &format!("{}\n", document::checked_value(&case, name)?);
@@ -97,17 +97,22 @@ pub(super) fn hold_out(predictor: &Predictor, job: &Job, sets: &Sets, frequency:
         output::create(&case_file(job.folder, name), lines).map(|()| cases.len())
     };
     save("validation", Split::Validation, MAX_LENGTH)?;
-    if save(TEST_SETS[0], Split::Test, MAX_LENGTH)? + save(TEST_SETS[1], Split::Test, 2)? == 0 {
+    Ok(save(TEST_SETS[0], Split::Test, MAX_LENGTH)? + save(TEST_SETS[1], Split::Test, 2)? > 0)
+}
+
+/// Saves the held-out cases, and scores those of the test split.
+pub(super) fn hold_out(predictor: &Predictor, job: &Job, sets: &Sets, frequency: &[u32]) -> Result<Vec<Score>> {
+    if !save_cases(job, sets)? {
         return Ok(Vec::new());
     }
     Ok(score_files(predictor, &test_files(job.folder), Some(frequency))?.scores)
 }
 
 /// A target and its context.
-type Known = (Ingredient, Vec<Ingredient>);
+pub(crate) type Known = (Ingredient, Vec<Ingredient>);
 
 /// The cases whose names are all in the vocabulary, shortest first, and the number of all.
-fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<Known>, usize)> {
+pub(crate) fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<Known>, usize)> {
     let cases = json_lines::<Case>(path, r#"{"context": ["egg", "flour"], "target": "milk"}"#)?;
     let mut known = Vec::new();
     for (line, case) in &cases {
@@ -124,7 +129,7 @@ fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<Known>, usize
 }
 
 /// With the context ruled out, and ties at their middle rank.
-fn rank(scores: &[f32], (target, context): &Known) -> f64 {
+pub(crate) fn rank(scores: &[f32], (target, context): &Known) -> f64 {
     let own = scores[usize::from(*target)];
     let weight = |score: f32| if score > own { 1.0 } else { 0.5 * f64::from(u8::from(score == own)) };
     let ruled_out: std::collections::BTreeSet<_> = context.iter().map(|&id| usize::from(id)).collect();

@@ -1,7 +1,7 @@
 //! The masked-set predictor: given some of a recipe's ingredients, which is missing?
 
 mod declaration;
-mod evaluate;
+pub(crate) mod evaluate;
 mod examples;
 mod network;
 mod train;
