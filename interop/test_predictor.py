@@ -25,12 +25,13 @@ def starter(docket, count):
     docket("corpus", "build", "starter.jsonl", "--out", "corpus")
 
 
-def test_pytorch_loads_an_export_and_gets_the_same_recall(docket, run, shared, peer):
+@pytest.mark.parametrize("layers", [1, 2])
+def test_pytorch_loads_an_export_and_gets_the_same_recall(docket, run, shared, peer, layers):
     data = shared / "data" / "completion"
     docket("key", "generate")
     docket("corpus", "build", data / "train.jsonl.gz", "--canonical", "--out", "corpus")
     settings = "epochs = 1\nhold_out = false\nlearning_rate = 0.01\nbatch_size = 256\narchitecture.d_model = 32"
-    train(docket, "run", f"model = 'predictor'\n{settings}")
+    train(docket, "run", f"model = 'predictor'\n{settings}\narchitecture.n_layers = {layers}")
     docket("export", "run", "--out", "model")
 
     cases = data / "test.jsonl.gz"

@@ -17,14 +17,11 @@ pub(super) type Showing = (usize, usize);
 pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<Showing> {
     let showing = |&row: &usize| {
         let others = sets.get(row).len() - 1;
-        (
-            row,
-            if others > 1 && rng.random_bool(declaration.short_contexts) {
-                rng.random_range(1..others)
-            } else {
-                others
-            },
-        )
+        if others < 2 || !rng.random_bool(declaration.short_contexts) {
+            return (row, others);
+        }
+        // The lesser of two draws, since cooks type two or three ingredients more often than seven.
+        (row, rng.random_range(1..others).min(rng.random_range(1..others)))
     };
     let mut plan: Vec<_> = rows.iter().map(showing).collect();
     // The corpus keeps like sets together, so even the reference's fixed batches need one shuffle.
