@@ -80,11 +80,15 @@ def test_auto_never_picks_a_software_adapter(docket):
             "model.safetensors",
         ),
         (
+            "model = 'predictor'\nepochs = 4\nlearning_rate = 0.01\n[architecture]\nd_model = 16\ndropout = 0.0\nn_layers = 1",
+            "model.safetensors",
+        ),
+        (
             "model = 'ranker'\nmin_steps = 4\nvalidation_lists = 50\nlive_queries = 200",
             "recipe_policies/supervised/recipe_ranker.safetensors",
         ),
     ],
-    ids=["predictor", "ranker"],
+    ids=["predictor", "one-layer predictor", "ranker"],
 )
 def test_wgpu_steps_agree_with_the_cpu(docket, declaration, weights):
     starter(docket, 32)

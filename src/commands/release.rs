@@ -53,8 +53,14 @@ impl Args {
             let receipt = receipts.as_ref().map(|receipts| &receipts[place]);
             let new_receipt = receipt.filter(|_| repo.plan.as_ref().is_some_and(|plan| plan.finished.is_none()));
             lines.push(format!("\n{}", repo.intent.repo));
-            lines.extend(repo.plan.iter().flat_map(|plan| plan_text::steps(&repo.intent, plan)));
-            lines.extend(plan_text::checks(new_receipt.map_or(&repo.intent.checks, |receipt| &receipt.checks)));
+            let checks = new_receipt.map_or(&repo.intent.checks, |receipt| &receipt.checks);
+            if new_receipt.is_some() && self.expect.is_some() {
+                // The plan and the gate's checks were read in the dry run.
+                lines.extend(plan_text::checks(&checks[repo.intent.checks.len().min(checks.len())..]));
+            } else {
+                lines.extend(repo.plan.iter().flat_map(|plan| plan_text::steps(&repo.intent, plan)));
+                lines.extend(plan_text::checks(checks));
+            }
             lines.extend(new_receipt.map(plan_text::signed));
             lines
                 .extend((!repo.faults.is_empty()).then(String::new).into_iter().chain(plan_text::faults(&repo.faults)));
