@@ -63,7 +63,7 @@ def train_torch(peer: dict[str, Any], names: list[str], rows: list[list[int]]) -
         for batch in random.sample(batches, len(batches)):
             shuffled = batch.gather(1, torch.rand(batch.shape, device=device).argsort(1))
             model.zero_grad()
-            torch.autograd.backward(torch.nn.functional.cross_entropy(model(shuffled[:, 1:]), shuffled[:, 0]))
+            torch.nn.functional.cross_entropy(model(shuffled[:, 1:]), shuffled[:, 0]).backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimiser.step()
             warm_up.step()
