@@ -98,13 +98,13 @@ impl Context {
         repo: &docket_receipt::RepoId,
         revision: Option<&str>,
         wanted: impl Fn(&docket_receipt::RepoPath) -> bool,
-    ) -> Result<tempfile::TempDir> {
+    ) -> Result<(tempfile::TempDir, docket_hub::Info)> {
         let hub = self.connect()?;
         let info = hub.existing(repo, revision)?;
         let mut files = hub.tree(&info.id, &info.commit)?.files;
         files.retain(|path, _| wanted(path));
         let copy = docket_base::IoContext::writing(tempfile::tempdir(), &env::temp_dir())?;
         hub.fetch(&info.id, &info.commit, &files, Some(copy.path()))?;
-        Ok(copy)
+        Ok((copy, info))
     }
 }

@@ -5,6 +5,7 @@ mod corpus;
 mod datasets;
 mod finder;
 mod index;
+mod leaderboard;
 mod links;
 mod names;
 mod predictor;

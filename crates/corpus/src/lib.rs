@@ -2,6 +2,7 @@
 
 mod build;
 mod catalog;
+mod chemistry;
 mod families;
 pub mod finder;
 mod folder;
@@ -13,9 +14,10 @@ mod tally;
 
 pub use build::{Built, Options, build};
 pub use catalog::{Catalog, Listing};
+pub use chemistry::Chemistry;
 pub use families::Split;
 pub use folder::{Corpus, Description};
-pub use names::{Lexicon, LineMatch, Normaliser, Resolver, Vocabulary, match_lines};
+pub use names::{Lexicon, Likeness, LineMatch, Normaliser, Resolver, Vocabulary, canonical, match_lines};
 pub use read::{Columns, Input, clean, is_dataset_file, json_lines};
 pub use recipe::Text;
 pub use tally::Remark;

@@ -6,23 +6,37 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_receipt::facts;
 
-use crate::{Hardware, Trained, predictor, ranker};
+use crate::{Hardware, Trained, embedding, predictor, ranker};
 
 pub enum Declaration {
     Predictor(predictor::Declaration),
     Ranker(ranker::Declaration),
+    Embedding(Box<embedding::Plan>),
 }
 
 impl Declaration {
     /// `origin` names the file in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
-        let help = "a declaration is TOML that starts with model = \"predictor\" or model = \"ranker\"";
+        let help =
+            "a declaration is TOML that starts with a line such as model = \"predictor\", \"ranker\" or \"ease\"";
         let keys: toml::Table = text.parse().map_err(|cause| Error::input(format!("{origin}: {cause}"), help))?;
         match keys.get("model").and_then(toml::Value::as_str) {
             Some(predictor::MODEL) => predictor::Declaration::parse(text, origin).map(Self::Predictor),
             Some(ranker::MODEL) => document::parse_toml(text, origin).map(Self::Ranker),
+            Some(name) if embedding::Model::named(name).is_some() => {
+                Ok(Self::Embedding(Box::new(embedding::Plan::new(embedding::Declaration::parse(text, origin)?))))
+            }
             Some(other) => Err(Error::input(format!("{origin}: no model is named {other:?}"), help)),
             None => Err(Error::input(format!("{origin} names no model"), help)),
+        }
+    }
+
+    /// As a run's manifest states them.
+    pub fn settings(&self) -> Result<serde_json::Value> {
+        match self {
+            Self::Predictor(declaration) => crate::run::settings(declaration),
+            Self::Ranker(declaration) => crate::run::settings(declaration),
+            Self::Embedding(plan) => crate::run::settings(&plan.declaration),
         }
     }
 
@@ -38,6 +52,7 @@ impl Declaration {
         let trained = match self {
             Self::Predictor(declaration) => predictor::train(declaration, &job)?,
             Self::Ranker(declaration) => ranker::train(declaration, &job)?,
+            Self::Embedding(plan) => embedding::train(plan, &job)?,
         };
         document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;
         Ok(trained)

@@ -6,8 +6,11 @@ mod crew;
 mod curve;
 mod declaration;
 mod device;
+pub mod embedding;
+mod experiment;
 pub mod export;
 mod layers;
+pub mod leaderboard;
 mod optimise;
 pub mod predictor;
 pub mod ranker;
@@ -17,6 +20,7 @@ mod statistics;
 
 pub use declaration::Declaration;
 pub use device::{DeviceChoice, Hardware};
+pub use experiment::Experiment;
 pub use run::{Evaluation, Manifest, Trained, evaluate, score_line};
 
 use docket_base::document::{NamedSchema, schema};
@@ -42,6 +46,10 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<ranker::SearchConfig>(),
         schema::<ranker::Selection>(),
         schema::<ranker::Report>(),
+        schema::<embedding::Declaration>(),
+        schema::<embedding::Config>(),
+        schema::<Experiment>(),
+        schema::<leaderboard::Leaderboard>(),
         schema::<export::CatalogSummary>(),
         schema::<export::Verification>(),
         schema::<export::ReleasePolicy>(),

@@ -32,6 +32,10 @@ impl Document for Manifest {
 }
 
 impl Manifest {
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(MANIFEST).exists()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if !path.exists() {
@@ -67,8 +71,7 @@ impl Job<'_> {
     pub fn manifest<D: Document>(&self, model: &str, declaration: &D, outcome: Outcome) -> Result<Manifest> {
         let training = Training {
             model: model.to_owned(),
-            // Through text, which keeps a 32-bit 0.01 from becoming 0.009999999776.
-            declaration: serde_json::from_str(&document::to_json(declaration)?).expect("it was just written as JSON"),
+            declaration: settings(declaration)?,
             base_model: None,
             device: self.hardware.description.clone(),
             parameters: outcome.parameters,
@@ -80,6 +83,11 @@ impl Job<'_> {
         let corpus_sha256 = self.corpus.description.records_sha256;
         Ok(Manifest { training, corpus_sha256, ingredient_frequency: outcome.ingredient_frequency })
     }
+}
+
+/// Through text, which keeps a 32-bit 0.01 from becoming 0.009999999776.
+pub(crate) fn settings(declaration: &impl Document) -> Result<serde_json::Value> {
+    Ok(serde_json::from_str(&document::to_json(declaration)?).expect("it was just written as JSON"))
 }
 
 /// A score as one line of a report.

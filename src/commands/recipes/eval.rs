@@ -1,28 +1,41 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use docket_base::Result;
 use docket_base::progress::counted;
-use docket_learn::{evaluate, score_line};
+use docket_learn::leaderboard::{Contestant, Course, holds_vectors};
+use docket_learn::{Evaluation, Manifest, evaluate, score_line};
+use serde_json::json;
 
 use super::inputs::Located;
 use crate::context::Context;
-use crate::report::Report;
+use crate::report::{self, Report};
+
+pub const NOT_CHECKED: &str = "Not checked: whether these cases were among the training recipes.";
 
 /// Score a model on held-out recipes, beside its control
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run, a package, or a Hub repo
+    /// A run, a package, a file of vectors, a text model, or a Hub repo of these
     #[arg(value_name = "RUN|PACKAGE")]
     model: PathBuf,
     /// JSON Lines of {"context": [...], "target": "..."}, from recipes that the model did not train on
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
+    /// A tag, branch or commit of the repo [default: main]
+    #[arg(long, value_name = "REV")]
+    revision: Option<String>,
+    /// Use this run's held-out cases, its ingredients as the candidates, and its popularity control
+    #[arg(long, value_name = "RUN")]
+    like: Option<PathBuf>,
+    /// Add recall for staples, by the size of the context, and with every target counting the same
+    #[arg(long)]
+    subgroups: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let model = Located::model(context, &self.model, None)?;
-        let evaluation = evaluate(&model.path, self.cases.as_ref().map(|cases| context.input(cases)).as_deref())?;
+        let model = Located::model(context, &self.model, self.revision.as_deref())?;
+        let evaluation = self.evaluate(context, &model.path)?;
         let mut lines: Vec<_> = evaluation.scores.iter().map(|score| score_line(score, evaluation.generated)).collect();
         if evaluation.unknown > 0 {
             lines.push(format!(
@@ -33,9 +46,35 @@ impl Args {
         if !evaluation.computed {
             lines.push("These scores were recorded in training, and were not computed again.".into());
         }
-        if self.cases.is_some() {
-            lines.push("Not checked: whether these cases were among the model's training recipes.".into());
+        if self.cases.is_some() || self.like.is_some() {
+            lines.push(NOT_CHECKED.into());
         }
-        Ok(Report::from_lines(evaluation, lines))
+        let mut json = json!(evaluation);
+        if let Some(source) = &model.source {
+            lines.insert(0, format!("{} at {}", source.id, source.revision));
+            json["model"] = json!(source);
+        }
+        Ok(Report::from_lines(json, lines))
+    }
+
+    fn evaluate(&self, context: &Context, path: &Path) -> Result<Evaluation> {
+        let cases = self.cases.as_ref().map(|cases| context.input(cases));
+        if self.like.is_none() && !self.subgroups && !holds_vectors(path) {
+            return evaluate(path, cases.as_deref());
+        }
+        let (name, like) = (self.model.to_string_lossy(), self.like.as_ref().map(|run| context.input(run)));
+        let (model, course) = if let Some(run) = like {
+            Manifest::read(&run)?;
+            let course = Course::new(&Contestant::load(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
+            (Contestant::load(&name, path, Some(&course.vocabulary))?, course)
+        } else {
+            let model = Contestant::load(&name, path, None)?;
+            let course = Course::new(&model, path, cases.as_slice())?;
+            (model, course)
+        };
+        if let Some(gaps) = model.gaps(&course.vocabulary) {
+            report::note(&gaps);
+        }
+        course.evaluate(&model, self.subgroups)
     }
 }

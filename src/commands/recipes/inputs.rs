@@ -1,9 +1,14 @@
 //! What several recipe commands read: built-in files, models, and the options that shape a vocabulary.
 
+use std::fs::DirEntry;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use docket_base::{Document, Error, Result, document};
-use docket_corpus::{Lexicon, Normaliser, Vocabulary};
+use docket_base::{Document, Error, IoContext, Result, document};
+use docket_corpus::{Chemistry, Lexicon, Normaliser, Vocabulary};
+use docket_learn::Manifest;
+use docket_learn::embedding::{Embedding, Model};
+use docket_receipt::facts::BaseModel;
 use docket_receipt::{RepoId, RepoKind, RepoPath};
 use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
@@ -29,6 +34,8 @@ pub fn lexicon() -> Result<Lexicon> {
 pub struct Located {
     pub path: PathBuf,
     pub repo: Option<RepoId>,
+    /// The commit that a copy is of.
+    pub source: Option<BaseModel>,
     _copy: Option<TempDir>,
 }
 
@@ -42,7 +49,7 @@ impl Located {
     ) -> Result<Self> {
         let path = context.input(typed);
         if path.exists() && revision.is_none() {
-            return Ok(Self { path, repo: None, _copy: None });
+            return Ok(Self { path, repo: None, source: None, _copy: None });
         }
         let missing = format!("{} is no file or folder here", path.display());
         // `runs/typo` has the form of a repo's name, and is not for a Hub's eyes if `runs` is a folder of the workspace.
@@ -56,16 +63,17 @@ impl Located {
             };
             Error::input(message, "check the path; a Hub repo may also be named by its URL")
         })?;
-        let copy = context
+        let (copy, info) = context
             .fetch(&repo, revision, wanted)
             .map_err(|error| if path.exists() { error } else { error.within(&missing) })?;
-        Ok(Self { path: copy.path().to_owned(), repo: Some(repo), _copy: Some(copy) })
+        let source = BaseModel { id: info.id, revision: info.commit, license: info.licenses.into_iter().next() };
+        Ok(Self { path: copy.path().to_owned(), repo: Some(repo), source: Some(source), _copy: Some(copy) })
     }
 
-    /// A run or package.
+    /// A run, a package or a text model.
     pub fn model(context: &Context, typed: &Path, revision: Option<&str>) -> Result<Self> {
         Self::find(context, typed, RepoKind::Model, revision, |path| {
-            matches!(path.extension().as_str(), "json" | "safetensors")
+            matches!(path.extension().as_str(), "json" | "safetensors") || **path == *"vocab.txt"
         })
     }
 }
@@ -92,5 +100,44 @@ impl Naming {
         let vocabulary = self.vocabulary.as_ref().map(|path| Vocabulary::read(&context.input(path))).transpose()?;
         let normaliser = Normaliser::new(&lexicon, vocabulary);
         Ok((lexicon, normaliser))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ChemistryFiles {
+    /// A table of ingredients and their compounds, with the tables that name its ids if it has ids
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    chemistry: Vec<PathBuf>,
+}
+
+impl ChemistryFiles {
+    pub fn read(&self, context: &Context, vocabulary: &Vocabulary) -> Result<Option<Chemistry>> {
+        let paths: Vec<_> = self.chemistry.iter().map(|path| context.input(path)).collect();
+        (!paths.is_empty()).then(|| Chemistry::read(&paths, vocabulary, &lexicon()?)).transpose()
+    }
+}
+
+/// The finished runs in a folder, by name.
+pub fn runs_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).reading(folder)?;
+    let mut runs: Vec<_> = entries.into_iter().filter(is_shown).map(|entry| entry.path()).collect();
+    runs.retain(|path| Manifest::is_in(path));
+    runs.sort();
+    Ok(runs)
+}
+
+#[derive(clap::Args)]
+pub struct EmbeddingRun {
+    /// An embedding's run, or a folder of runs, of which svd-ppmi is taken
+    #[arg(long, value_name = "RUN|DIR")]
+    model: PathBuf,
+}
+
+impl EmbeddingRun {
+    pub fn load(&self, context: &Context) -> Result<Embedding> {
+        let located = Located::model(context, &self.model, None)?;
+        let is_usual = |run: &PathBuf| Manifest::read(run).is_ok_and(|it| it.training.model == Model::SvdPpmi.name());
+        Embedding::load(&runs_in(&located.path)?.into_iter().find(is_usual).unwrap_or(located.path.clone()))
     }
 }

@@ -7,12 +7,17 @@ mod corpus_match;
 mod corpus_starter;
 mod demo_serve;
 mod eval;
+mod experiment;
+mod explain;
 mod export;
 mod find;
 mod index_build;
 mod index_verify;
 mod inputs;
+mod leaderboard;
+mod neighbors;
 mod train;
+mod trainer;
 
 use docket_base::document::NamedSchema;
 use docket_base::output::StagedFolder;
@@ -28,7 +33,9 @@ pub enum Command {
     #[command(subcommand)]
     Corpus(CorpusCommand),
     Train(train::Args),
+    Experiment(experiment::Args),
     Eval(eval::Args),
+    Leaderboard(leaderboard::Args),
     Export(export::Args),
     /// Turn a corpus into a dataset and a browser demo
     #[command(subcommand)]
@@ -63,6 +70,8 @@ pub enum DemoCommand {
 pub enum RecipeCommand {
     Complete(complete::Args),
     Find(find::Args),
+    Explain(explain::Args),
+    Neighbors(neighbors::Args),
     Check(check::Args),
 }
 
@@ -73,13 +82,17 @@ impl Command {
             Self::Corpus(CorpusCommand::Match(args)) => args.run(context),
             Self::Corpus(CorpusCommand::Starter(args)) => args.run(context),
             Self::Train(args) => args.run(context),
+            Self::Experiment(args) => args.run(context),
             Self::Eval(args) => args.run(context),
+            Self::Leaderboard(args) => args.run(context),
             Self::Export(args) => args.run(context),
             Self::Index(IndexCommand::Build(args)) => args.run(context),
             Self::Index(IndexCommand::Verify(args)) => args.run(context),
             Self::Demo(DemoCommand::Serve(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Find(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Explain(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Neighbors(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Check(args)) => args.run(context),
         }
     }

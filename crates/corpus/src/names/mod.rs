@@ -2,6 +2,7 @@
 
 mod learning;
 mod lexicon;
+mod likeness;
 mod normaliser;
 mod resolver;
 mod vocabulary;
@@ -10,7 +11,8 @@ mod words;
 pub(crate) use learning::Terms;
 pub use learning::{LineMatch, match_lines};
 pub use lexicon::Lexicon;
+pub use likeness::Likeness;
 pub(crate) use normaliser::Mention;
 pub use normaliser::Normaliser;
 pub use resolver::Resolver;
-pub use vocabulary::Vocabulary;
+pub use vocabulary::{Vocabulary, canonical};

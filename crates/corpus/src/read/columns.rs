@@ -36,9 +36,11 @@ pub struct Columns {
     /// A folded name's place in `FIELDS`, and its rank among that field's names.
     fields: FxHashMap<String, (usize, usize)>,
     mapped: Vec<String>,
+    /// The column that a side table is said to lack.
+    telling: Option<&'static str>,
 }
 
-fn fold(name: &str) -> String {
+pub(super) fn fold(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -49,7 +51,7 @@ impl Default for Columns {
             let names = std::iter::once(*name).chain(others.split_whitespace());
             fields.extend(names.enumerate().map(|(rank, name)| (fold(name), (field, rank))));
         }
-        Self { fields, mapped: Vec::new() }
+        Self { fields, mapped: Vec::new(), telling: None }
     }
 }
 
@@ -73,9 +75,11 @@ impl Columns {
         Ok(columns)
     }
 
-    /// For a table of which one column is wanted.
-    pub(crate) fn only(name: &str) -> Self {
-        Self { fields: [(fold(name), (0, 0))].into_iter().collect(), mapped: vec![name.to_owned()] }
+    /// For a side table, which needs one of the `telling` columns.
+    pub(crate) fn only(telling: &[&'static str], optional: &[&str]) -> Self {
+        let fields =
+            [(telling, 0), (optional, 1)].map(|(names, field)| names.iter().map(move |it| (fold(it), (field, 0))));
+        Self { fields: fields.into_iter().flatten().collect(), mapped: Vec::new(), telling: telling.first().copied() }
     }
 
     fn field(&self, name: &str) -> Option<(usize, usize)> {
@@ -93,7 +97,9 @@ impl Columns {
 
     pub(crate) fn absent(&self, path: &Path, header: &[String]) -> Error {
         let names: String = header.join(", ").chars().take(300).collect();
-        let Some(mapped) = self.mapped.iter().find(|name| self.is_ingredients(name)) else {
+        let Some(mapped) =
+            self.mapped.iter().map(String::as_str).chain(self.telling).find(|name| self.is_ingredients(name))
+        else {
             let message = format!("{} has no ingredients column among: {names}", path.display());
             return Error::input(message, "give it a header row, or name the column with --column ingredients=NAME");
         };

@@ -7,6 +7,7 @@ mod json;
 mod measures;
 mod parquet;
 mod published;
+mod table;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -23,6 +24,7 @@ pub use columns::Columns;
 pub use json::json_lines;
 pub use measures::language_code;
 pub(crate) use published::TEXT_SHARDS;
+pub(crate) use table::{Row, table};
 
 use crate::recipe::{Fault, Recipe};
 
@@ -180,15 +182,7 @@ fn next_line(reader: &mut dyn BufRead) -> std::io::Result<Option<Vec<u8>>> {
 
 /// The `name` column of a table.
 pub(crate) fn name_column(path: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    delimited::read(path, &Columns::only("name"), &mut |line, raw| match raw {
-        Raw::Parsed(Value::Object(cells)) => {
-            names.extend(cells.into_values().filter_map(cells::single));
-            Ok(())
-        }
-        _ => Err(format!("line {line} is not a sound UTF-8 row")).reading(path),
-    })?;
-    Ok(names)
+    Ok(table(path, &["name"], &[])?.iter().filter_map(|row| row.cell("name")).map(str::to_owned).collect())
 }
 
 fn too_long() -> Fault {

@@ -22,7 +22,7 @@ const TEST_SETS: [&str; 2] = ["test", "test-two-given"];
 const MOST_CASES: usize = 20_000;
 const CURVE_CASES: usize = 2_000;
 /// The commonest ingredients, which any model finds, and which hide how it does on the rest.
-const STAPLES: usize = 20;
+pub(crate) const STAPLES: usize = 20;
 
 /// A name, and the credit for a rank.
 type Metric = (&'static str, fn(f64) -> f64);
@@ -140,6 +140,10 @@ pub(crate) fn rank(scores: &[f32], (target, context): &Known) -> f64 {
         - ruled_out.iter().map(|&id| weight(scores[id])).sum::<f64>()
 }
 
+pub(crate) fn cases_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".gz").trim_end_matches(".jsonl").to_owned()
+}
+
 pub(crate) fn score_files(predictor: &Predictor, paths: &[PathBuf], frequency: Option<&[u32]>) -> Result<Evaluation> {
     let size = predictor.vocabulary.size();
     let popularity: Option<Vec<f32>> = frequency
@@ -151,7 +155,6 @@ pub(crate) fn score_files(predictor: &Predictor, paths: &[PathBuf], frequency: O
         let ranks = ranks(&predictor.network, &cases)?;
         let control: Option<Vec<f64>> =
             popularity.as_ref().map(|counts| cases.iter().map(|case| rank(counts, case)).collect());
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A case with an unknown name has no rank, and is a miss in every group.
         let score = |metric: &str, credit: fn(f64) -> f64, counts: &dyn Fn(&Known) -> bool| {
             let n = n - cases.iter().filter(|case| !counts(case)).count();
@@ -160,7 +163,7 @@ pub(crate) fn score_files(predictor: &Predictor, paths: &[PathBuf], frequency: O
                 counted.map(|(&rank, _)| credit(rank)).sum::<f64>() / n as f64
             };
             (n > 0).then(|| Score {
-                cases: name.trim_end_matches(".gz").trim_end_matches(".jsonl").to_owned(),
+                cases: cases_name(path),
                 n: n as u64,
                 metric: metric.to_owned(),
                 value: mean(&ranks),

@@ -1,0 +1,74 @@
+use std::path::PathBuf;
+
+use docket_base::{Exit, Result};
+use docket_learn::{Declaration, Experiment, score_line};
+use serde_json::json;
+
+use super::trainer::{Options, Trainer, read_declared};
+use crate::context::Context;
+use crate::report::{self, Report};
+
+/// Train several models with several seeds, and skip the runs that are finished
+#[derive(clap::Args)]
+pub struct Args {
+    /// A TOML file that lists models and seeds, or the built-in one: leaderboard
+    experiment: PathBuf,
+    /// The folder of runs. Each is named for its declaration and seed
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Train on every record, to be scored on cases from elsewhere
+    #[arg(long)]
+    no_hold_out: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let (text, origin) = read_declared(context, &self.experiment)?;
+        let mut experiment = Experiment::parse(&text, &origin)?;
+        experiment.hold_out = if self.no_hold_out { Some(false) } else { experiment.hold_out };
+        let runs = experiment.runs(|typed| read_declared(context, typed))?;
+        let (trainer, out) = (Trainer::new(context, self.options)?, context.output(&self.out));
+        let (total, width) = (runs.len(), runs.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0));
+        let (mut rows, mut lines, mut done, mut exit) = (Vec::new(), Vec::new(), 0, Exit::Done);
+        for (name, declaration) in runs {
+            report::note(&format!("{name} ({} of {total})", rows.len() + 1));
+            let path = out.join(&name);
+            let (state, run) = (if path.exists() { "kept" } else { "trained" }, path.display().to_string());
+            let finish = |mut declaration: Declaration| {
+                trainer.complete(&mut declaration)?;
+                if path.exists() {
+                    trainer.finished(&declaration.settings()?, &path)
+                } else {
+                    trainer.train(declaration, &path)
+                }
+            };
+            // One model's failure does not cost the others their turn.
+            match finish(declaration) {
+                Ok((training, receipt)) => {
+                    let score = training.scores.first().map(|score| score_line(score, training.generated));
+                    lines.push(format!(
+                        "{state:<7}  {name:<width$} {:>7.1} s  {}",
+                        training.seconds,
+                        score.unwrap_or_default()
+                    ));
+                    rows.push(json!({
+                        "run": run, "state": state, "receipt": receipt.id, "seconds": training.seconds, "scores": training.scores,
+                    }));
+                    done += 1;
+                }
+                Err(error) => {
+                    lines.push(format!("FAILED   {name:<width$} {}; {}", error.message, error.help));
+                    exit = exit.max(if error.exit == Exit::Refused { Exit::Refused } else { Exit::Unfinished });
+                    rows.push(json!({ "run": run, "state": "failed", "error": error }));
+                }
+            }
+        }
+        let next =
+            if done < total { "the same command trains the rest" } else { "compare them with `docket leaderboard`" };
+        lines.push(format!("{done} of {total} runs are finished in {}: {next}.", out.display()));
+        Ok(Report::from_lines(json!({ "runs": rows }), lines.iter().map(|line| line.trim_end().to_owned()))
+            .with_exit(exit))
+    }
+}

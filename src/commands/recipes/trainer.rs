@@ -1,0 +1,135 @@
+//! What `train` and `experiment` share: from a declaration to a signed run.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use docket_base::output::StagedFolder;
+use docket_base::{Error, Result, document};
+use docket_corpus::Corpus;
+use docket_learn::embedding::{ENCODER_FILES, Model, Plan};
+use docket_learn::{Declaration, DeviceChoice, Hardware, Manifest, Trained};
+use docket_receipt::facts::Training;
+use docket_receipt::{Facts, Kind, Notary, Receipt, ReceiptId, RepoKind, folder};
+use serde_json::{Value, json};
+
+use super::inputs::{ChemistryFiles, Located, built_in, runs_in};
+use super::sign_and_finish;
+use crate::context::Context;
+use crate::report;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A folder that `corpus build` wrote
+    #[arg(long, value_name = "DIR")]
+    corpus: PathBuf,
+    /// For the predictor and the ranker; embeddings train on the CPU
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
+    device: Device,
+    #[command(flatten)]
+    chemistry: ChemistryFiles,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Device {
+    /// A real GPU if there is one, or else the CPU
+    Auto,
+    Cpu,
+    /// A real GPU, or else a slow software adapter
+    Gpu,
+}
+
+/// The text of a file, or where there is none, of the built-in one of that name; and its name for errors.
+pub fn read_declared(context: &Context, typed: &Path) -> Result<(String, String)> {
+    let (path, name) = (context.input(typed), typed.strip_prefix("training").unwrap_or(typed).with_extension("toml"));
+    match built_in(&name).filter(|_| !path.is_file()) {
+        Some(text) => Ok((text.to_owned(), format!("the built-in {}", name.display()))),
+        None => Ok((document::read_text(&path)?, path.display().to_string())),
+    }
+}
+
+pub struct Trainer<'a> {
+    context: &'a Context,
+    options: Options,
+    corpus: Corpus,
+    corpus_receipt: Receipt,
+    notary: Notary,
+    /// A process can open a GPU only once.
+    hardware: OnceCell<Result<Hardware>>,
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(context: &'a Context, options: Options) -> Result<Self> {
+        let path = context.input(&options.corpus);
+        let (corpus, notary) = (Corpus::open(&path)?, context.workspace.notary()?);
+        let corpus_receipt = context.workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?;
+        Ok(Self { context, options, corpus, corpus_receipt, notary, hardware: OnceCell::new() })
+    }
+
+    /// Fills in what a declaration takes from the command line.
+    pub fn complete(&self, declaration: &mut Declaration) -> Result<()> {
+        let Declaration::Embedding(plan) = declaration else { return Ok(()) };
+        let chemistry = || self.options.chemistry.read(self.context, &self.corpus.vocabulary);
+        plan.accept(&self.corpus, chemistry)
+    }
+
+    /// The run in `path` and its receipt, if it is of this corpus and of these `settings`.
+    pub fn finished(&self, settings: &Value, path: &Path) -> Result<(Training, Receipt)> {
+        let Manifest { training, corpus_sha256, .. } = Manifest::read(path)?;
+        if training.declaration != *settings || corpus_sha256 != self.corpus.description.records_sha256 {
+            let message = format!("{} is a run of another declaration, corpus or chemistry table", path.display());
+            return Err(Error::refused(message, "docket never overwrites: remove it, or choose another --out"));
+        }
+        Ok((training, self.context.workspace.receipt_for(Kind::Training, &folder::inventory(path)?, path)?))
+    }
+
+    pub fn train(&self, mut declaration: Declaration, out: &Path) -> Result<(Training, Receipt)> {
+        let Facts::Corpus(facts) = &self.corpus_receipt.facts else { unreachable!("that kind was asked for") };
+        let (staged, mut evidence) = (StagedFolder::new(out)?, vec![self.corpus_receipt.id]);
+        let (_encoder, cpu);
+        let hardware = if let Declaration::Embedding(plan) = &mut declaration {
+            evidence.extend(self.find_parts(plan, out)?);
+            (_encoder, cpu) = (self.fetch_encoder(plan)?, Hardware::choose(DeviceChoice::Cpu)?);
+            &cpu
+        } else {
+            let choice = match self.options.device {
+                Device::Auto => DeviceChoice::Auto,
+                Device::Cpu => DeviceChoice::Cpu,
+                Device::Gpu => DeviceChoice::Gpu,
+            };
+            self.hardware.get_or_init(|| Hardware::choose(choice)).as_ref().map_err(Clone::clone)?
+        };
+        report::note(&format!("training on {} ({})", hardware.description.kind, hardware.description.name));
+        let Trained { manifest, checks } = declaration.train(&self.corpus, facts, hardware, staged.path())?;
+        let receipt = sign_and_finish(&self.notary, staged, manifest.training.clone(), checks, evidence)?;
+        Ok((manifest.training, receipt))
+    }
+
+    /// Looks beside `out` for signed runs of the models that this one is made from.
+    fn find_parts(&self, plan: &mut Plan, out: &Path) -> Result<Vec<ReceiptId>> {
+        let (parent, mut evidence) = (out.parent().filter(|parent| *parent != Path::new("")), Vec::new());
+        for part in plan.declaration.parts() {
+            let mut siblings = runs_in(parent.unwrap_or(Path::new(".")))?.into_iter();
+            let found = siblings.find_map(|path| Some((self.finished(&json!(part), &path).ok()?, path)));
+            let Some(((training, receipt), path)) = found else {
+                report::note(&format!("no run of {} is beside it, so that is trained too", part.model.name()));
+                continue;
+            };
+            report::note(&format!("taking {} from {}", part.model.name(), path.display()));
+            plan.base_model = plan.base_model.take().or(training.base_model);
+            plan.siblings.push((part.model, path));
+            evidence.push(receipt.id);
+        }
+        Ok(evidence)
+    }
+
+    /// A copy from the Hub lasts as long as the value that is returned.
+    fn fetch_encoder(&self, plan: &mut Plan) -> Result<Option<Located>> {
+        let is_embedded = plan.siblings.iter().any(|(model, _)| *model == Model::TextEmbed);
+        let Some(name) = plan.declaration.encoder.as_ref().filter(|_| !is_embedded) else { return Ok(None) };
+        let revision = plan.declaration.revision.as_deref();
+        let wanted = |path: &docket_receipt::RepoPath| ENCODER_FILES.contains(&&**path);
+        let encoder = Located::find(self.context, name.as_ref(), RepoKind::Model, revision, wanted)?;
+        (plan.encoder, plan.base_model) = (Some(encoder.path.clone()), encoder.source.clone());
+        Ok(Some(encoder))
+    }
+}
