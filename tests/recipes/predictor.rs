@@ -106,29 +106,32 @@ fn training_refuses_bad_declarations_and_edited_corpora() {
     assert!(!kitchen.path("run").exists());
 }
 
-#[test]
-fn a_killed_run_carries_on_to_the_same_weights() {
-    let kitchen = Kitchen::with_starter(300);
-    let whole = kitchen.train_predictor("whole", "checkpoint_seconds = 0");
-    let mut command = kitchen.command("train tiny.toml --corpus corpus --out killed --device cpu");
-    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
-    let is_checkpoint = |entry: std::io::Result<std::fs::DirEntry>| {
-        entry.unwrap().file_name().to_string_lossy().starts_with(".checkpoint")
-    };
-    let has_checkpoint = || kitchen.path("").read_dir().unwrap().any(is_checkpoint);
-    while !has_checkpoint() {
+/// Trains `declaration` whole, and again with a kill once it has `stages` checkpoints. Both must give these `weights`.
+pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weights: &str) {
+    kitchen.write("saved.toml", format!("checkpoint_seconds = 0\n{declaration}"));
+    let train = |out: &str| format!("train saved.toml --corpus corpus --out {out} --device cpu");
+    let whole = kitchen.json(&train("whole"));
+    let mut child = kitchen.command(&train("killed")).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let names = || kitchen.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let checkpoints = || names().filter(|name| name.to_string_lossy().starts_with(".checkpoint")).count();
+    while checkpoints() < stages {
         assert!(child.try_wait().unwrap().is_none(), "it ended without saving");
     }
     child.kill().and_then(|()| child.wait()).unwrap();
 
-    assert!(
-        kitchen.run(0, "train tiny.toml --corpus corpus --out killed --device cpu")[1]
-            .contains("carrying on from step")
-    );
-    let weights = |run: &str| std::fs::read(kitchen.path(run).join("model.safetensors")).unwrap();
+    assert_eq!(kitchen.run(0, &train("killed"))[1].matches("carrying on from step").count(), stages);
+    let weights = |run: &str| std::fs::read(kitchen.path(run).join(weights)).unwrap();
     assert!(weights("killed") == weights("whole"));
     assert_eq!(kitchen.read_json("killed/training_manifest.json")["passes"], whole["passes"]);
-    assert!(!has_checkpoint() && kitchen.read("killed/curve.svg").contains("validation recall@10"));
+    assert_eq!(checkpoints(), 0);
+}
+
+#[test]
+fn a_killed_run_carries_on_to_the_same_weights() {
+    let kitchen = Kitchen::with_starter(300);
+    let declaration = "model = 'predictor'\nepochs = 24\nbatch_size = 64\narchitecture.d_model = 32";
+    assert_resumes(&kitchen, declaration, 1, "model.safetensors");
+    assert!(kitchen.read("killed/curve.svg").contains("validation recall@10"));
 }
 
 #[test]

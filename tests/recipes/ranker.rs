@@ -95,3 +95,10 @@ fn recipe_search_adds_nine_files_and_leaves_the_model_as_released() {
     kitchen.write("search/recipe_search_config.json", r#"{"selected_policy": "supervised"}"#);
     kitchen.fails(1, "recipe check search", "0 of 64 feature vectors");
 }
+
+#[test]
+fn a_run_killed_in_its_second_stage_carries_on_to_the_same_weights() {
+    let declaration = "model = 'ranker'\nmin_steps = 90\nvalidation_lists = 50\nlive_queries = 200";
+    let weights = "recipe_policies/reinforce/recipe_ranker.safetensors";
+    crate::predictor::assert_resumes(&Kitchen::with_starter(300), declaration, 2, weights);
+}

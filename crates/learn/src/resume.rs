@@ -28,6 +28,8 @@ pub struct Progress {
     pub validation: Vec<f64>,
     /// Of the pass under way.
     pub coverage: Coverage,
+    /// Examples that belong to a held-out split, where the trainer makes its own.
+    pub held_out: usize,
     /// Spent by earlier processes.
     pub seconds: f64,
     tally: Tally,

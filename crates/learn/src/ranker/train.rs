@@ -20,9 +20,10 @@ use super::lists::Rivals;
 use super::network::{Batch, Network};
 use super::queries::{Asker, Protocol, split_of};
 use super::{EVALUATION, MODEL, Policy, SEARCH_CONFIG, SearchConfig, probes};
-use crate::coverage::{self, Coverage};
+use crate::coverage;
 use crate::layers::{Init, to_host};
 use crate::optimise::{Gradients, Optimiser};
+use crate::resume::Saver;
 use crate::run::{Job, Outcome};
 use crate::{Random, Trained};
 
@@ -55,6 +56,8 @@ pub struct Declaration {
     /// Under the kitchen protocol, the most records among which a training query's rivals are retrieved.
     #[schemars(range(min = 256))]
     pool_size: usize,
+    /// How often to save the run, so that it can carry on if it is killed.
+    checkpoint_seconds: u32,
     /// Lists that choose the policy. Twice as many test it.
     #[schemars(range(min = 1, max = 100_000))]
     pub(super) validation_lists: usize,
@@ -76,6 +79,7 @@ impl Default for Declaration {
             reinforce_rate: 0.003,
             decay: true,
             pool_size: 8192,
+            checkpoint_seconds: 30,
             validation_lists: 2048,
             live_queries: 1000,
         }
@@ -94,17 +98,19 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         Protocol::Reference => Rivals::sampled(&index),
     };
     let device = job.hardware.device.clone().autodiff();
-    device.seed(declaration.seed.into());
     let mut init = Init { rng: Random::seed_from_u64(declaration.seed.into()), device: &device };
     let mut network = Network::new(index.details.iter().any(|details| details.minutes().is_some()), &mut init);
     let mut trainer = Trainer {
         declaration,
+        job,
         index: &index,
         asker: &asker,
         rivals: &rivals,
         rng: init.rng,
         passes: Vec::new(),
         held_out: 0,
+        earlier_seconds: 0.0,
+        savers: Vec::new(),
     };
 
     let (mut rankers, mut probe_scores, mut stage_seconds) =
@@ -131,7 +137,7 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let report = Report { test: judge.test(), selection, stage_seconds, generated: job.receipt.generated };
     document::write_json(&job.folder.join(EVALUATION), &report)?;
 
-    let Trainer { passes, held_out, .. } = trainer;
+    let Trainer { passes, held_out, earlier_seconds, savers, .. } = trainer;
     let queries: u64 = passes.iter().map(|pass| pass.examples_seen).sum();
     let mut checks = vec![
         coverage::check(&passes, job.receipt.kept),
@@ -146,33 +152,49 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     checks.extend(super::check(job.folder)?);
     let parameters = first[1..].iter().map(|values| values.len() as u64).sum();
     let outcome = Outcome { parameters, passes, scores: report.scores(), ingredient_frequency: frequency.clone() };
-    Ok(Trained { manifest: job.manifest(MODEL, declaration, outcome)?, checks })
+    let mut manifest = job.manifest(MODEL, declaration, outcome)?;
+    manifest.training.seconds += earlier_seconds;
+    savers.into_iter().try_for_each(Saver::discard)?;
+    Ok(Trained { manifest, checks })
 }
 
 struct Trainer<'a> {
     declaration: &'a Declaration,
+    job: &'a Job<'a>,
     index: &'a Index<'a>,
     asker: &'a Asker<'a>,
     rivals: &'a Rivals<'a>,
     rng: Random,
     passes: Vec<TrainingPass>,
     held_out: usize,
+    /// Spent before the run was killed.
+    earlier_seconds: f64,
+    /// One for each stage begun. A resumed run repeats the end of each from its last checkpoint.
+    savers: Vec<Saver>,
 }
 
 /// A batch, and for each list its source's row and length and its pantry's split.
 type Lesson = (Batch, Vec<(usize, usize, Split)>);
 
 impl Trainer<'_> {
-    fn stage(&mut self, mut network: Network, policy: Policy, rate: f64, anchor: Option<&Ranker>) -> Result<Network> {
+    fn stage(&mut self, network: Network, policy: Policy, rate: f64, anchor: Option<&Ranker>) -> Result<Network> {
         let (sets, batch_size) = (&self.index.sets, self.declaration.batch_size);
         let steps = sets.len().div_ceil(batch_size);
         let epochs = (self.declaration.min_steps as usize).div_ceil(steps).clamp(1, MOST_PASSES);
         let mut optimiser = Optimiser::new(policy.name(), epochs * steps, WEIGHT_DECAY);
+        let mut saver = Saver::new(self.job, &(self.declaration, policy), self.declaration.checkpoint_seconds);
+        let (mut network, mut progress) = saver.restore(self.job, network, &mut optimiser)?;
+        self.earlier_seconds = self.earlier_seconds.max(progress.seconds);
+        progress.seconds = self.earlier_seconds;
         let mut rows: Vec<usize> = (0..sets.len()).collect();
         for epoch in 1..=epochs {
             rows.shuffle(&mut self.rng);
             let plan: Vec<(&[usize], u64)> = rows.chunks(batch_size).map(|rows| (rows, self.rng.random())).collect();
-            let (mut coverage, mut held_out, this) = (Coverage::default(), 0, &*self);
+            // Finished passes are still planned, which keeps the generator where an unbroken run has it.
+            if epoch <= progress.passes.len() {
+                continue;
+            }
+            let (plan, this) = (&plan[optimiser.tally.steps as usize - (epoch - 1) * steps..], &*self);
             network = std::thread::scope(|scope| {
                 let (sender, lessons) = sync_channel::<Vec<Result<Lesson>>>(1);
                 let make = move |part: &[(&[usize], u64)]| {
@@ -181,8 +203,10 @@ impl Trainer<'_> {
                 scope.spawn(move || plan.chunks(BATCHES_AHEAD).all(|part| sender.send(make(part)).is_ok()));
                 lessons.into_iter().flatten().try_fold(network, |network, lesson| {
                     let (batch, sources) = lesson?;
-                    coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
-                    held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
+                    progress.coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
+                    progress.held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
+                    // REINFORCE draws its actions on the device.
+                    this.job.hardware.device.seed(u64::from(this.declaration.seed) << 32 | optimiser.tally.steps);
                     let loss = network.loss(batch);
                     let spent = if this.declaration.decay {
                         optimiser.tally.steps as f64 / (epochs * steps) as f64
@@ -190,12 +214,16 @@ impl Trainer<'_> {
                         0.0
                     };
                     let gradients = Gradients::of(&network, loss);
-                    optimiser.step(network, gradients, sources.len(), rate * (1.0 - spent))
+                    let network = optimiser.step(network, gradients, sources.len(), rate * (1.0 - spent))?;
+                    saver.save_if_due(this.job, &network, &mut optimiser, &progress).map(|()| network)
                 })
             })?;
-            self.held_out += held_out;
-            self.passes.push(coverage.close(policy.name(), epoch, optimiser.take_loss()?, sets, |_| true)?);
+            let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
+            progress.passes.push(coverage.close(policy.name(), epoch, loss, sets, |_| true)?);
         }
+        self.held_out += progress.held_out;
+        self.passes.extend(progress.passes);
+        self.savers.push(saver);
         Ok(network)
     }
 
