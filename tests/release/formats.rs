@@ -33,7 +33,9 @@ fn the_example_ledger_still_verifies() {
     assert_eq!(audit["verdict"], "verified");
     let ledger = docket_receipt::Ledger::read(&Path::new(ROOT).join("receipts")).unwrap();
     assert_eq!(audit["receipts"], fs::read_dir(Path::new(ROOT).join("receipts")).unwrap().count());
-    for kind in "corpus training export release relicense adoption abandonment import deletion rotation".split(' ') {
+    let kinds = "corpus training export index space authorisation link-draw link-review release relicense adoption \
+        abandonment import deletion rotation";
+    for kind in kinds.split(' ') {
         assert!(ledger.all().iter().any(|receipt| receipt.kind().name() == kind), "no {kind} receipt");
     }
 }
