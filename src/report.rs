@@ -41,7 +41,13 @@ pub fn note(text: &str) {
 /// A line on standard output, ahead of the report. If that fails, so will the report, which then says so.
 #[cfg(feature = "recipes")]
 pub fn say(text: &str) {
-    let _ = writeln!(std::io::stdout(), "{}", harmless(text));
+    stream(&format!("{text}\n"));
+}
+
+/// The same, for part of a line.
+#[cfg(feature = "recipes")]
+pub fn stream(text: &str) {
+    let _ = write!(std::io::stdout(), "{}", harmless(text)).and_then(|()| std::io::stdout().flush());
 }
 
 pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {

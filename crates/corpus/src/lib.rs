@@ -11,16 +11,20 @@ mod read;
 mod recipe;
 pub mod starter;
 mod tally;
+mod written;
 
 pub use build::{Built, Options, build};
 pub use catalog::{Catalog, Listing};
 pub use chemistry::Chemistry;
 pub use families::Split;
 pub use folder::{Corpus, Description};
-pub use names::{Lexicon, Likeness, LineMatch, Normaliser, Resolver, Vocabulary, canonical, match_lines};
-pub use read::{Columns, Input, clean, is_dataset_file, json_lines};
+pub use names::{
+    Checklist, Lexicon, Likeness, LineMatch, Normaliser, Resolver, Ticks, Vocabulary, canonical, match_lines, stems,
+};
+pub use read::{Columns, Input, card_license, clean, is_dataset_file, json_lines};
 pub use recipe::Text;
 pub use tally::Remark;
+pub use written::Written;
 
 use docket_base::document::{NamedSchema, schema};
 

@@ -46,11 +46,7 @@ impl Checkpoint {
     /// `path` names the file in errors.
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let tensor = |(name, view): (&str, TensorView)| {
-            let values: Vec<f32> = bytemuck::pod_collect_to_vec(view.data());
-            if view.dtype() != Dtype::F32 || !values.iter().all(|value| value.is_finite()) {
-                return Err(unfit(path, format!("{name} is not all finite 32-bit floats")));
-            }
-            Ok((name.to_owned(), (view.shape().to_vec(), values)))
+            Ok((name.to_owned(), (view.shape().to_vec(), finite_values(name, &view, path)?)))
         };
         SafeTensors::deserialize(bytes).reading(path)?.iter().map(tensor).collect::<Result<_>>().map(Self)
     }
@@ -74,6 +70,34 @@ impl Checkpoint {
         self.check_layout(&Self::of(&module, root)?, path)?;
         Ok(module.map(&mut Filler { path: vec![root.to_owned()], checkpoint: self }))
     }
+}
+
+/// A file's tensors, taken one by one. Those that nobody asks for may be anything.
+pub struct Stored<'a> {
+    tensors: SafeTensors<'a>,
+    path: &'a Path,
+}
+
+impl<'a> Stored<'a> {
+    /// `path` names the file in errors.
+    pub fn new(bytes: &'a [u8], path: &'a Path) -> Result<Self> {
+        Ok(Self { tensors: SafeTensors::deserialize(bytes).reading(path)?, path })
+    }
+
+    pub fn get<const D: usize>(&self, name: &str, shape: [usize; D], device: &Device) -> Result<Tensor<D>> {
+        let view = self.tensors.tensor(name).ok().filter(|view| view.shape() == shape);
+        let view = view.ok_or_else(|| unfit(self.path, format!("it has no {name} of the shape {shape:?}")))?;
+        Ok(floats(finite_values(name, &view, self.path)?, shape, device))
+    }
+}
+
+fn finite_values(name: &str, view: &TensorView, path: &Path) -> Result<Vec<f32>> {
+    let values: Vec<f32> = bytemuck::pod_collect_to_vec(view.data());
+    // Not `all`, whose early exit keeps the loop from being vectorised.
+    if view.dtype() != Dtype::F32 || !values.iter().fold(true, |sound, value| sound & value.is_finite()) {
+        return Err(unfit(path, format!("{name} is not all finite 32-bit floats")));
+    }
+    Ok(values)
 }
 
 pub fn unfit(path: &Path, fault: String) -> Error {

@@ -6,15 +6,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::optimise::Gradients;
 
-const LEAST_SHARE: usize = 32;
-
 /// A pool of one thread for each share, so that its matrix products stay on its own core. None on a GPU.
 pub struct Crew(Vec<ThreadPool>);
 
 impl Crew {
-    pub fn new(device: &Device, batch_size: usize) -> Result<Self> {
-        let size =
-            if *device == Device::flex() { rayon::current_num_threads().min(batch_size / LEAST_SHARE) } else { 0 };
+    pub fn new(device: &Device, most: usize) -> Result<Self> {
+        let size = if *device == Device::flex() { rayon::current_num_threads().min(most) } else { 0 };
         let pools: Result<_, _> = (0..size).map(|_| ThreadPoolBuilder::new().num_threads(1).build()).collect();
         pools
             .map(Self)

@@ -6,12 +6,14 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_receipt::facts;
 
-use crate::{Hardware, Trained, embedding, predictor, ranker};
+use crate::{Base, Hardware, Trained, embedding, predictor, ranker, tagger, writer};
 
 pub enum Declaration {
     Predictor(predictor::Declaration),
     Ranker(ranker::Declaration),
     Embedding(Box<embedding::Plan>),
+    Tagger(Box<tagger::Declaration>),
+    Writer(Box<writer::Declaration>),
 }
 
 impl Declaration {
@@ -23,6 +25,8 @@ impl Declaration {
         match keys.get("model").and_then(toml::Value::as_str) {
             Some(predictor::MODEL) => predictor::Declaration::parse(text, origin).map(Self::Predictor),
             Some(ranker::MODEL) => document::parse_toml(text, origin).map(Self::Ranker),
+            Some(tagger::MODEL) => tagger::Declaration::parse(text, origin).map(Box::new).map(Self::Tagger),
+            Some(writer::MODEL) => writer::Declaration::parse(text, origin).map(Box::new).map(Self::Writer),
             Some(name) if embedding::Model::named(name).is_some() => {
                 Ok(Self::Embedding(Box::new(embedding::Plan::new(embedding::Declaration::parse(text, origin)?))))
             }
@@ -37,15 +41,28 @@ impl Declaration {
             Self::Predictor(declaration) => crate::run::settings(declaration),
             Self::Ranker(declaration) => crate::run::settings(declaration),
             Self::Embedding(plan) => crate::run::settings(&plan.declaration),
+            Self::Tagger(declaration) => crate::run::settings(&**declaration),
+            Self::Writer(declaration) => crate::run::settings(&**declaration),
         }
     }
 
-    /// Trains into `folder`, which must be empty. `receipt` is what the corpus's receipt states.
+    /// The name and revision of the T5 that training starts from, if any.
+    pub fn base(&self) -> Option<(&str, Option<&str>)> {
+        match self {
+            Self::Tagger(declaration) => declaration.base(),
+            Self::Writer(declaration) => declaration.t5.base(),
+            _ => None,
+        }
+    }
+
+    /// Trains into `folder`, which must be empty. `receipt` is what the corpus's receipt states, and `base` is where
+    /// the model that [`Self::base`] names was found.
     pub fn train(
         &self,
         corpus: &Corpus,
         receipt: &facts::Corpus,
         hardware: &Hardware,
+        base: Option<&Base>,
         folder: &Path,
     ) -> Result<Trained> {
         let job = crate::run::Job { corpus, receipt, hardware, folder, started: std::time::Instant::now() };
@@ -53,6 +70,8 @@ impl Declaration {
             Self::Predictor(declaration) => predictor::train(declaration, &job)?,
             Self::Ranker(declaration) => ranker::train(declaration, &job)?,
             Self::Embedding(plan) => embedding::train(plan, &job)?,
+            Self::Tagger(declaration) => tagger::train(declaration, base, &job)?,
+            Self::Writer(declaration) => writer::train(declaration, base, &job)?,
         };
         document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;
         Ok(trained)

@@ -2,8 +2,9 @@
 
 use burn::module::Param;
 use burn::prelude::*;
+use burn::tensor::IndexingUpdateOp::Add;
+use burn::tensor::activation::softmax;
 use burn::tensor::{Distribution, module};
-
 use rand::{RngExt, SeedableRng};
 
 use crate::Random;
@@ -93,6 +94,21 @@ impl Norm {
     pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
         module::layer_norm(x, self.weight.val(), Some(self.bias.val()), 1e-5)
     }
+}
+
+/// The summed cross-entropy of rows that each give `shares` of their truth to some `ids`, whose logits first have
+/// `bans` added. A row's shares sum to 1.
+pub fn cross_entropy(logits: Tensor<2>, bans: Option<Tensor<2>>, ids: Tensor<2, Int>, shares: Tensor<2>) -> Tensor<1> {
+    // The gradient is known, probabilities less shares, so the softmax stays out of the graph and runs fused.
+    let values =
+        bans.into_iter().fold(logits.clone().inner(), |values, bans| values.scatter(1, ids.clone(), bans, Add));
+    let probabilities = softmax(values, 1);
+    let loss = -((probabilities.clone().gather(1, ids.clone()) + 1e-30).log() * shares.clone()).sum();
+    if !logits.device().is_autodiff() {
+        return loss;
+    }
+    let slope = (logits * Tensor::from_inner(probabilities.scatter(1, ids, -shares, Add))).sum();
+    slope.clone() - slope.detach() + Tensor::from_inner(loss)
 }
 
 pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {

@@ -9,6 +9,7 @@ mod device;
 pub mod embedding;
 mod experiment;
 pub mod export;
+mod fit;
 mod layers;
 pub mod leaderboard;
 mod optimise;
@@ -17,11 +18,17 @@ pub mod ranker;
 mod resume;
 mod run;
 mod statistics;
+mod t5;
+pub mod tagger;
+mod text;
+mod tokens;
+pub mod writer;
 
 pub use declaration::Declaration;
 pub use device::{DeviceChoice, Hardware};
 pub use experiment::Experiment;
 pub use run::{Evaluation, Manifest, Trained, evaluate, score_line};
+pub use t5::{BASE_FILES, Base};
 
 use docket_base::document::{NamedSchema, schema};
 
@@ -48,10 +55,16 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<ranker::Report>(),
         schema::<embedding::Declaration>(),
         schema::<embedding::Config>(),
+        schema::<t5::Architecture>(),
+        schema::<tagger::Declaration>(),
+        schema::<tagger::Config>(),
+        schema::<writer::Declaration>(),
+        schema::<writer::Config>(),
         schema::<Experiment>(),
         schema::<leaderboard::Leaderboard>(),
         schema::<export::CatalogSummary>(),
         schema::<export::Verification>(),
+        schema::<export::Answers>(),
         schema::<export::ReleasePolicy>(),
     ]
 }

@@ -46,6 +46,8 @@ pub struct Optimiser {
     adam: AdamW,
     /// One for each parameter, once a step has been taken.
     moments: Vec<AdamWState<1>>,
+    /// What each parameter's rate is multiplied by, if not by 1.
+    sizes: Vec<f64>,
     bar: ProgressBar,
     /// Each unread loss, times its batch's size.
     unread: Vec<Tensor<1>>,
@@ -56,7 +58,14 @@ impl Optimiser {
     pub fn new(label: &str, total_steps: usize, weight_decay: f32) -> Self {
         let adam = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay).build();
         let bar = progress::steps(label, total_steps as u64);
-        Self { adam, moments: Vec::new(), bar, unread: Vec::new(), tally: Tally::default() }
+        Self { adam, moments: Vec::new(), sizes: Vec::new(), bar, unread: Vec::new(), tally: Tally::default() }
+    }
+
+    /// Takes steps in proportion to the root mean square of each parameter of `first`, as T5 was trained.
+    pub fn relative_to(self, first: &impl Module) -> Result<Self> {
+        let weights = Flattener { gradients: None, tensors: Vec::new() }.run(first);
+        let sizes = to_host(Tensor::cat(weights.into_iter().map(|part| part.square().mean().sqrt()).collect(), 0))?;
+        Ok(Self { sizes: sizes.into_iter().map(f64::from).collect(), ..self })
     }
 
     /// One step down a loss that is the mean over `examples`.
@@ -76,9 +85,11 @@ impl Optimiser {
         let scale = Tensor::cat(squares, 0).sum().sqrt().clamp_min(1.0).recip();
         let weights = Flattener { gradients: None, tensors: Vec::new() }.run(&module);
         let moments = self.moments.drain(..).map(Some).chain(std::iter::repeat(None));
-        let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).collect();
-        let update =
-            |((weights, part), moments)| self.adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments);
+        let rates = self.sizes.iter().map(|size| size * rate).chain(std::iter::repeat(rate));
+        let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).zip(rates).collect();
+        let update = |(((weights, part), moments), rate)| {
+            self.adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments)
+        };
         let updated: Vec<_> = match scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS {
             true => work.into_par_iter().with_max_len(1).map(update).collect(),
             false => work.into_iter().map(update).collect(),

@@ -11,9 +11,9 @@ use docket_receipt::{Check, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Hardware;
 use crate::export::RANKER_MANIFEST;
 use crate::predictor::{self, Predictor};
+use crate::{Hardware, text};
 
 /// In a run, and byte for byte in its package.
 pub(crate) const MANIFEST: &str = "training_manifest.json";
@@ -23,7 +23,7 @@ pub struct Manifest {
     #[serde(flatten)]
     pub training: Training,
     pub corpus_sha256: Sha256,
-    /// How many training records hold each ingredient, for the popularity control.
+    /// How many training records hold each ingredient, for the popularity control. Empty for a model of text.
     pub ingredient_frequency: Vec<u32>,
 }
 
@@ -73,6 +73,7 @@ impl Job<'_> {
             model: model.to_owned(),
             declaration: settings(declaration)?,
             base_model: None,
+            base_folder: None,
             device: self.hardware.description.clone(),
             parameters: outcome.parameters,
             seconds: self.started.elapsed().as_millis() as f64 / 1000.0,
@@ -110,7 +111,18 @@ pub struct Evaluation {
 
 /// Scores the model in `folder` on `cases`, or on the recipes that its training held out.
 pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
-    let manifest = Manifest::read(folder);
+    let (manifest, held_out) = (Manifest::read(folder), text::held_out(folder));
+    if let Some(file) = cases.or(held_out.as_deref())
+        && let Some(model) = text::load(folder)?
+    {
+        let generated = cases.is_none() && manifest?.training.generated;
+        return Ok(Evaluation {
+            scores: text::score_file(&*model, folder, file)?,
+            unknown: 0,
+            generated,
+            computed: true,
+        });
+    }
     if let Some(cases) = cases {
         // The reference's manifest is of another kind, and gives no control.
         let frequency = manifest.ok().map(|manifest| manifest.ingredient_frequency);

@@ -18,7 +18,8 @@ pub struct Args {
     /// A run, a package, a file of vectors, a text model, or a Hub repo of these
     #[arg(value_name = "RUN|PACKAGE")]
     model: PathBuf,
-    /// JSON Lines of {"context": [...], "target": "..."}, from recipes that the model did not train on
+    /// Recipes that the model did not train on. For a predictor or vectors: JSON Lines of
+    /// {"context": [...], "target": "..."}
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
     /// A tag, branch or commit of the repo [default: main]

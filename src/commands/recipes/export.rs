@@ -15,7 +15,7 @@ use crate::report::Report;
 /// Package trained models for release, and sign for the files
 #[derive(clap::Args)]
 pub struct Args {
-    /// A predictor's run. For recipe search: a predictor's run or package, and a ranker's run
+    /// A run of a predictor, tagger, topic model or writer. For recipe search: a predictor's run or package, and a ranker's run
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
     /// The new package folder

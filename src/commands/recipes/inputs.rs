@@ -79,6 +79,38 @@ impl Located {
 }
 
 #[derive(clap::Args)]
+pub struct ModelOptions {
+    /// A run, a package, or a Hub repo
+    #[arg(long, value_name = "FOLDER|REPO")]
+    model: PathBuf,
+    /// A tag, branch or commit of the repo [default: main]
+    #[arg(long, value_name = "REV")]
+    revision: Option<String>,
+}
+
+impl ModelOptions {
+    pub fn locate(&self, context: &Context) -> Result<Located> {
+        Located::model(context, &self.model, self.revision.as_deref())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Names {
+    /// The ingredients
+    #[arg(value_name = "NAME", required_unless_present = "ingredients")]
+    names: Vec<String>,
+    /// The same, as `recipe find` takes them
+    #[arg(long, value_name = "NAME", num_args = 1..)]
+    ingredients: Vec<String>,
+}
+
+impl Names {
+    pub fn all(&self) -> Vec<String> {
+        [&self.names[..], &self.ingredients].concat()
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Naming {
     /// Use these names, not learned ones: one a line, a CSV with a `name` column, or a published config.json
     #[arg(long, value_name = "FILE")]

@@ -16,8 +16,10 @@ mod index_verify;
 mod inputs;
 mod leaderboard;
 mod neighbors;
+mod tag;
 mod train;
 mod trainer;
+mod write;
 
 use docket_base::document::NamedSchema;
 use docket_base::output::StagedFolder;
@@ -70,6 +72,8 @@ pub enum DemoCommand {
 pub enum RecipeCommand {
     Complete(complete::Args),
     Find(find::Args),
+    Tag(tag::Args),
+    Write(write::Args),
     Explain(explain::Args),
     Neighbors(neighbors::Args),
     Check(check::Args),
@@ -91,6 +95,8 @@ impl Command {
             Self::Demo(DemoCommand::Serve(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Find(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Tag(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Write(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Explain(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Neighbors(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Check(args)) => args.run(context),

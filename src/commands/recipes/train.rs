@@ -13,7 +13,7 @@ use crate::report::Report;
 /// Train the model that a declaration describes, and sign for the run
 #[derive(clap::Args)]
 pub struct Args {
-    /// A TOML file, or a built-in one, such as predictor, predictor-quick, ranker, ease or svd-ppmi
+    /// A TOML file, or a built-in one, such as predictor, predictor-quick, ranker, ease, tagger, topics or writer
     declaration: PathBuf,
     /// The new run folder
     #[arg(long, value_name = "RUN")]

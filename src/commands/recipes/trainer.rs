@@ -7,7 +7,7 @@ use docket_base::output::StagedFolder;
 use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_learn::embedding::{ENCODER_FILES, Model, Plan};
-use docket_learn::{Declaration, DeviceChoice, Hardware, Manifest, Trained};
+use docket_learn::{BASE_FILES, Base, Declaration, DeviceChoice, Hardware, Manifest, Trained};
 use docket_receipt::facts::Training;
 use docket_receipt::{Facts, Kind, Notary, Receipt, ReceiptId, RepoKind, folder};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ pub struct Options {
     /// A folder that `corpus build` wrote
     #[arg(long, value_name = "DIR")]
     corpus: PathBuf,
-    /// For the predictor and the ranker; embeddings train on the CPU
+    /// Embeddings and topics always train on the CPU
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     device: Device,
     #[command(flatten)]
@@ -85,7 +85,8 @@ impl<'a> Trainer<'a> {
     pub fn train(&self, mut declaration: Declaration, out: &Path) -> Result<(Training, Receipt)> {
         let Facts::Corpus(facts) = &self.corpus_receipt.facts else { unreachable!("that kind was asked for") };
         let (staged, mut evidence) = (StagedFolder::new(out)?, vec![self.corpus_receipt.id]);
-        let (_encoder, cpu);
+        let (base, _encoder, cpu);
+        base = self.fetch_base(&declaration)?;
         let hardware = if let Declaration::Embedding(plan) = &mut declaration {
             evidence.extend(self.find_parts(plan, out)?);
             (_encoder, cpu) = (self.fetch_encoder(plan)?, Hardware::choose(DeviceChoice::Cpu)?);
@@ -99,7 +100,8 @@ impl<'a> Trainer<'a> {
             self.hardware.get_or_init(|| Hardware::choose(choice)).as_ref().map_err(Clone::clone)?
         };
         report::note(&format!("training on {} ({})", hardware.description.kind, hardware.description.name));
-        let Trained { manifest, checks } = declaration.train(&self.corpus, facts, hardware, staged.path())?;
+        let Trained { manifest, checks } =
+            declaration.train(&self.corpus, facts, hardware, base.as_ref().map(|(_, base)| base), staged.path())?;
         let receipt = sign_and_finish(&self.notary, staged, manifest.training.clone(), checks, evidence)?;
         Ok((manifest.training, receipt))
     }
@@ -120,6 +122,14 @@ impl<'a> Trainer<'a> {
             evidence.push(receipt.id);
         }
         Ok(evidence)
+    }
+
+    fn fetch_base(&self, declaration: &Declaration) -> Result<Option<(Located, Base)>> {
+        let Some((name, revision)) = declaration.base() else { return Ok(None) };
+        let wanted = |path: &docket_receipt::RepoPath| BASE_FILES.contains(&&**path);
+        let located = Located::find(self.context, name.as_ref(), RepoKind::Model, revision, wanted)?;
+        let base = Base::new(name, &located.path, located.source.clone())?;
+        Ok(Some((located, base)))
     }
 
     /// A copy from the Hub lasts as long as the value that is returned.

@@ -1,5 +1,6 @@
 //! From ingredient lines, and names as people type them, to a vocabulary.
 
+mod checklist;
 mod learning;
 mod lexicon;
 mod likeness;
@@ -8,6 +9,7 @@ mod resolver;
 mod vocabulary;
 mod words;
 
+pub use checklist::{Checklist, Ticks};
 pub(crate) use learning::Terms;
 pub use learning::{LineMatch, match_lines};
 pub use lexicon::Lexicon;
@@ -16,3 +18,4 @@ pub(crate) use normaliser::Mention;
 pub use normaliser::Normaliser;
 pub use resolver::Resolver;
 pub use vocabulary::{Vocabulary, canonical};
+pub use words::stems;

@@ -35,6 +35,12 @@ struct Piece<'a> {
     text: &'a str,
 }
 
+impl Piece<'_> {
+    fn known(&self) -> Option<(u32, String)> {
+        if let Role::Known(id) = self.role { Some((id, self.text.to_owned())) } else { None }
+    }
+}
+
 /// One ingredient of a line.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Mention {
@@ -171,6 +177,14 @@ impl Normaliser {
         if let [Piece { role: Role::Known(id), .. }] = pieces[..] { Some(id) } else { None }
     }
 
+    /// Every known ingredient in running text, with its words.
+    pub(crate) fn named_in(&self, text: &str) -> Vec<(u32, String)> {
+        let folded = words::fold(text);
+        // No name runs from one sentence into the next.
+        let pieces = folded.split(['.', '\n']).flat_map(|sentence| self.pieces(sentence, &words::tokens(sentence)));
+        pieces.filter_map(|piece| piece.known()).collect()
+    }
+
     /// For a line that is already a name.
     pub(crate) fn name_mention(&self, name: &str) -> Mention {
         let known = self.vocabulary.as_ref().and_then(|vocabulary| vocabulary.id(name));
@@ -258,7 +272,7 @@ fn is_heading(folded: &str) -> bool {
 }
 
 fn clause_mentions(clause: &[Piece]) -> Vec<Mention> {
-    let known = |piece: &Piece| if let Role::Known(id) = piece.role { Some((id, piece.text.to_owned())) } else { None };
+    let known = Piece::known;
     let plain = |known| Mention { known: Some(known), phrase: None };
     let is_noun =
         |piece: &Piece| matches!(piece.role, Role::Known(_) | Role::Unlisted | Role::Product | Role::Equipment);

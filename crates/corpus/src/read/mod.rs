@@ -24,6 +24,7 @@ pub use columns::Columns;
 pub use json::json_lines;
 pub use measures::language_code;
 pub(crate) use published::TEXT_SHARDS;
+pub use published::license as card_license;
 pub(crate) use table::{Row, table};
 
 use crate::recipe::{Fault, Recipe};

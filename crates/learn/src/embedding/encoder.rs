@@ -7,15 +7,14 @@ use burn::tensor::activation::{gelu, softmax};
 use burn::tensor::module::layer_norm;
 use docket_base::{Error, IoContext, Result, document, progress};
 use docket_corpus::Vocabulary;
-use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::matrix::Matrix;
-use super::word_pieces::WordPieces;
-use crate::checkpoint::unfit;
-use crate::layers::{affine, floats, integers};
+use crate::checkpoint::{Stored, unfit};
+use crate::layers::{affine, integers};
+use crate::tokens::Tokens;
 
 const POOLING: &str = "1_Pooling/config.json";
 const WEIGHTS: &str = "model.safetensors";
@@ -70,7 +69,7 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
     check_kind(folder)?;
     let (config, path) = (read_foreign::<Config>(&folder.join("config.json"))?, folder.join(WEIGHTS));
     let lower_case = read_foreign::<Value>(&folder.join("tokenizer_config.json"))?["do_lower_case"] != false;
-    let pieces = WordPieces::read(&folder.join("vocab.txt"), lower_case)?;
+    let pieces = Tokens::of_bert(&folder.join("vocab.txt"), lower_case)?;
     let is_sound = config.hidden_size.checked_rem(config.num_attention_heads) == Some(0)
         && [config.hidden_size, config.intermediate_size, config.type_vocab_size].iter().all(|&size| size > 0)
         && config.max_position_embeddings > 2
@@ -79,11 +78,10 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
         return Err(unfit(&path, "the sizes in config.json do not fit each other or vocab.txt".into()));
     }
     let bytes = std::fs::read(&path).reading(&path)?;
-    let bert =
-        Bert::load(&Weights { tensors: SafeTensors::deserialize(&bytes).reading(&path)?, path: &path }, &config)?;
+    let bert = Bert::load(&Weights(Stored::new(&bytes, &path)?), &config)?;
 
     // Names of one length need no padding.
-    let encode = |name: &String| pieces.encode(&name.replace('_', " "), config.max_position_embeddings);
+    let encode = |name: &String| pieces.framed(&name.replace('_', " "), config.max_position_embeddings);
     let mut texts: Vec<_> = vocabulary.names().iter().map(encode).enumerate().collect();
     texts.sort_by_key(|(_, ids)| ids.len());
     let (mut vectors, bar) =
@@ -99,16 +97,11 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
     if vectors.is_finite() { Ok(vectors.unit()) } else { Err(unfit(&path, "its vectors are not finite".into())) }
 }
 
-struct Weights<'a> {
-    tensors: SafeTensors<'a>,
-    path: &'a Path,
-}
+struct Weights<'a>(Stored<'a>);
 
 impl Weights<'_> {
     fn get<const D: usize>(&self, name: &str, shape: [usize; D]) -> Result<Tensor<D>> {
-        let view = self.tensors.tensor(name).ok().filter(|view| view.dtype() == Dtype::F32 && view.shape() == shape);
-        let view = view.ok_or_else(|| unfit(self.path, format!("it has no 32-bit {name} of the shape {shape:?}")))?;
-        Ok(floats(bytemuck::pod_collect_to_vec(view.data()), shape, &Device::flex()))
+        self.0.get(name, shape, &Device::flex())
     }
 
     fn layer<const D: usize>(&self, name: &str, shape: [usize; D]) -> Result<Affine<D>> {

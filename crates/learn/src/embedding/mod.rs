@@ -10,7 +10,6 @@ mod matrix;
 mod pairing;
 mod skip_gram;
 mod train;
-mod word_pieces;
 
 use std::path::Path;
 

@@ -7,7 +7,8 @@ use docket_base::progress::{HumanCount, counted};
 use docket_base::{Result, document};
 use docket_receipt::facts::{Corpus, Score};
 
-use super::{LICENSE, Part, VERIFICATION, Verification};
+use super::{LICENSE, Part, VERIFICATION, Verification, base};
+use crate::predictor::{CONFIG, Config};
 use crate::ranker::{EVALUATION, Policy};
 
 const MOST_SOURCES: usize = 30;
@@ -15,42 +16,47 @@ const MOST_SOURCES: usize = 30;
 const GENERATED: &str = "\n> **Trained on generated recipes.** A program made up some or all of them, so the scores \
 below show only that the pipeline works. They say nothing about real cooking.\n";
 
-pub fn card(model: &Part, ranker: Option<&Part>, package: &Path) -> Result<String> {
+/// What a card says of one kind of model, in Markdown.
+pub(crate) struct CardText {
+    pub title: String,
+    /// For the Hub's search.
+    pub tag: &'static str,
+    pub summary: String,
+    pub usage: String,
+    /// How the scores were made.
+    pub scoring: &'static str,
+    /// Whole sections, to stand before the limits.
+    pub more: String,
+    pub limits: &'static str,
+}
+
+pub fn card(model: &Part, text: &CardText) -> String {
     let (training, corpus) = (&model.manifest.training, &model.corpus);
-    let verification: Verification = document::read_json(&package.join(VERIFICATION))?;
-    let example = &verification.predictions[0];
-    let suggested: Vec<_> = example.top.iter().take(5).map(|suggestion| suggestion.ingredient.as_str()).collect();
+    let CardText { title, tag, summary, usage, scoring, more, limits } = text;
     let quality = if training.scores.is_empty() {
         "No recipe was held out and scored, so this model has no quality score.".to_owned()
     } else {
         format!(
-            "One ingredient of each held-out recipe is hidden. `test` shows all the others, and `test-two-given` two. \
-             Equal ingredient sets and near-duplicates stay on one side of the split.\n\n{}",
+            "{scoring} Equal ingredient sets and near-duplicates stay on one side of the split.\n\n{}",
             score_table(&training.scores, corpus.generated)
         )
     };
-    Ok(format!(
+    format!(
         "---
 license: {LICENSE}
-tags:
+{base_key}tags:
 - recipes
-- ingredient-completion
+- {tag}
 - docket
 ---
 
-# Ingredient predictor{and_ranker}
+# {title}
 {notice}
-Given some of a recipe's ingredients, this model suggests others. It is a transformer over sets, with {parameters} \
-parameters and {names} ingredient names. Its design and file format start from \
-[llmmm](https://huggingface.co/incrediblecrab/llmmm-recipes); its weights were trained anew.
+{summary}
 
 ## Use
 
-```sh
-docket recipe complete --model FOLDER_OR_REPO {context}
-```
-
-That suggests {suggested}. `docket recipe check FOLDER_OR_REPO` repeats the predictions in `{VERIFICATION}`.
+{usage} `docket recipe check FOLDER_OR_REPO` repeats the predictions in `{VERIFICATION}`.
 
 ## Quality
 
@@ -58,32 +64,56 @@ That suggests {suggested}. `docket recipe check FOLDER_OR_REPO` repeats the pred
 
 ## Training
 
-{epochs} over {records} of {kept} recipes, each seen once an epoch, on the {device}.
+{parameters} parameters, trained for {epochs} over {records} of {kept} recipes, each seen once an epoch, on the \
+{device}.{base}
 
 {sources}
-{search}
+{more}
 ## Limits
 
-The model knows which names occur together. It knows nothing of amounts, allergens or food safety, and it favours \
-common ingredients. Ingredient lines were matched to names by program, and some matches are wrong.
+{limits}
 
 ## Licence
 
 See `LICENSE`. This repo holds no recipe text, and grants no rights in the sources.
 ",
-        and_ranker = if ranker.is_some() { " and recipe ranker" } else { "" },
-        search = ranker.map(search_section).transpose()?.unwrap_or_default(),
+        base_key = training.base_model.as_ref().map_or(String::new(), |base| format!("base_model: {}\n", base.id)),
         notice = if corpus.generated { GENERATED } else { "" },
         parameters = HumanCount(training.parameters),
-        names = HumanCount(corpus.vocabulary),
-        context = example.context.join(" "),
-        suggested = suggested.join(", "),
         epochs = counted(training.passes.len(), "epoch"),
         records = HumanCount(training.passes.first().map_or(0, |pass| pass.unique_recipes)),
         kept = HumanCount(corpus.kept),
         device = training.device.kind.replace("cpu", "CPU").replace("gpu", "GPU"),
+        base = base::credit(training).unwrap_or_default(),
         sources = source_table(corpus),
-    ))
+    )
+}
+
+pub fn of_predictor(ranker: Option<&Part>, package: &Path) -> Result<CardText> {
+    let verification: Verification = document::read_json(&package.join(VERIFICATION))?;
+    let example = &verification.predictions[0];
+    let suggested: Vec<_> = example.top.iter().take(5).map(|suggestion| suggestion.ingredient.as_str()).collect();
+    Ok(CardText {
+        title: format!("Ingredient predictor{}", if ranker.is_some() { " and recipe ranker" } else { "" }),
+        tag: "ingredient-completion",
+        summary: format!(
+            "Given some of a recipe's ingredients, this model suggests others. It is a transformer over sets, with {} \
+             ingredient names. Its design and file format start from \
+             [llmmm](https://huggingface.co/incrediblecrab/llmmm-recipes); its weights were trained anew.",
+            HumanCount(document::read_json::<Config>(&package.join(CONFIG))?.vocabulary.len() as u64)
+        ),
+        usage: format!(
+            "```sh\ndocket recipe complete --model FOLDER_OR_REPO {}\n```\n\nThat suggests {}.",
+            example.context.join(" "),
+            suggested.join(", ")
+        ),
+        scoring: "One ingredient of each held-out recipe is hidden. `test` shows all the others, and \
+                  `test-two-given` two.",
+        more: ranker.map(search_section).transpose()?.unwrap_or_default(),
+        limits: "The model knows which names occur together. It knows nothing of amounts, allergens or food safety, \
+                 and it favours common ingredients. Ingredient lines were matched to names by program, and some \
+                 matches are wrong.",
+    })
 }
 
 fn search_section(ranker: &Part) -> Result<String> {
@@ -129,8 +159,12 @@ fn score_table(scores: &[Score], generated: bool) -> String {
     )
 }
 
+/// Someone's text, made safe for a table's cell or a span of code.
+pub(super) fn cell(text: &str) -> String {
+    text.replace(['|', '`', '<', '\n'], " ")
+}
+
 fn source_table(corpus: &Corpus) -> String {
-    let cell = |text: &str| text.replace(['|', '`', '<', '\n'], " ");
     let mut sources: Vec<_> = corpus.sources.iter().filter(|source| source.kept > 0).collect();
     sources.sort_by_key(|source| std::cmp::Reverse(source.kept));
     let mut table = "| source | recipes | licence as stated |\n|---|--:|---|".to_owned();

@@ -1,5 +1,7 @@
 //! Packages: the files of a model repo, written from runs and proved by loading them again.
 
+mod answers;
+mod base;
 mod card;
 mod search;
 mod verification;
@@ -11,6 +13,8 @@ use docket_receipt::{Check, Inventory, changes, facts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use answers::Answers;
+pub(crate) use card::CardText;
 pub use search::CatalogSummary;
 pub(crate) use search::RANKER_MANIFEST;
 pub use verification::{VERIFICATION, Verification};
@@ -18,6 +22,7 @@ pub use verification::{VERIFICATION, Verification};
 use crate::predictor::{self, CONFIG, WEIGHTS};
 use crate::ranker;
 use crate::run::{MANIFEST, Manifest};
+use crate::text::{self, TextModel};
 
 const LICENSE: &str = "cc-by-nc-4.0";
 const CARD: &str = "README.md";
@@ -52,12 +57,34 @@ pub struct Exported {
 
 /// Writes a package into `folder`, which must be empty.
 pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
+    parts.iter().try_for_each(|part| base::check_license(&part.manifest.training))?;
+    let (checks, preserved) = match parts {
+        [run]
+            if run.exported.is_none()
+                && let Some(model) = text::load(&run.folder)? =>
+        {
+            (write_text_model(run, &*model, folder)?, Inventory::new())
+        }
+        _ => write_ingredient_models(parts, folder)?,
+    };
+    let facts = facts::Export {
+        models: parts.iter().map(|part| part.manifest.training.model.clone()).collect(),
+        license: LICENSE.to_owned(),
+        base_models: parts.iter().filter_map(|part| part.manifest.training.base_model.clone()).collect(),
+        preserved: preserved.into_keys().collect(),
+        generated: parts.iter().any(|part| part.corpus.generated),
+    };
+    Ok(Exported { facts, checks })
+}
+
+/// Returns the checks, and the files that were kept from an earlier package.
+fn write_ingredient_models(parts: &[Part], folder: &Path) -> Result<(Vec<Check>, Inventory)> {
     let of_kind = |kind: &str| parts.iter().filter(|part| part.manifest.training.model == kind).collect::<Vec<_>>();
     let (model, ranker) = match (&of_kind(predictor::MODEL)[..], &of_kind(ranker::MODEL)[..]) {
         ([model], []) if model.exported.is_none() => (*model, None),
         ([model], [ranker]) => (*model, Some(*ranker)),
         _ => {
-            let help = "name a predictor's run; or a predictor's run or package, and a ranker's run";
+            let help = "name one run of a predictor, tagger, topic model or writer; or a predictor's run or package, and a ranker's run";
             return Err(Error::input("these folders do not make a package", help));
         }
     };
@@ -77,15 +104,8 @@ pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
     if let Some(ranker) = ranker {
         checks.extend(search::write_ranker(ranker, model, folder)?);
     }
-    output::create(&folder.join(CARD), card::card(model, ranker, folder)?)?;
-    let facts = facts::Export {
-        models: parts.iter().map(|part| part.manifest.training.model.clone()).collect(),
-        license: LICENSE.to_owned(),
-        base_models: parts.iter().filter_map(|part| part.manifest.training.base_model.clone()).collect(),
-        preserved: preserved.into_keys().collect(),
-        generated: parts.iter().any(|part| part.corpus.generated),
-    };
-    Ok(Exported { facts, checks })
+    output::create(&folder.join(CARD), card::card(model, &card::of_predictor(ranker, folder)?))?;
+    Ok((checks, preserved))
 }
 
 /// Whether `folder` holds a package, as against a run.
@@ -95,6 +115,9 @@ pub fn is_package(folder: &Path) -> bool {
 
 /// Loads each model of the package in `folder`, and repeats what was recorded of it.
 pub fn check(folder: &Path) -> Result<Vec<Check>> {
+    if let Some(model) = text::load(folder)? {
+        return answers::check(&*model, folder);
+    }
     let has_ranker = folder.join(ranker::SEARCH_CONFIG).exists();
     Ok([verification::check(folder)?, if has_ranker { ranker::check(folder)? } else { Vec::new() }].concat())
 }
@@ -114,7 +137,19 @@ fn write_predictor(run: &Part, folder: &Path) -> Result<Vec<Check>> {
     predictor.checkpoint()?.write(&folder.join(WEIGHTS))?;
     let verification = Verification::make(&predictor, &run.manifest, folder)?;
     document::write_json(&folder.join(VERIFICATION), &verification)?;
-    write_release_policy(&folder.join("release_policy.json"), "The predictor's weights", run.corpus.generated)?;
-    output::create(&folder.join("LICENSE"), spdx::license_id("CC-BY-NC-4.0").expect("SPDX lists it").text())?;
+    write_terms(run, "The predictor's weights", folder)?;
     Ok(verification.checks)
+}
+
+fn write_text_model(run: &Part, model: &dyn TextModel, folder: &Path) -> Result<Vec<Check>> {
+    [CONFIG, WEIGHTS, MANIFEST].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
+    answers::record(model, &run.manifest, folder)?;
+    write_terms(run, "The model's weights", folder)?;
+    output::create(&folder.join(CARD), card::card(run, &model.card()))?;
+    check(folder)
+}
+
+fn write_terms(run: &Part, subject: &str, folder: &Path) -> Result<()> {
+    write_release_policy(&folder.join("release_policy.json"), subject, run.corpus.generated)?;
+    output::create(&folder.join("LICENSE"), spdx::license_id("CC-BY-NC-4.0").expect("SPDX lists it").text())
 }

@@ -19,7 +19,7 @@ const PARITY_SIZES: [usize; 6] = [2, 3, 8, 16, 32, 97];
 const PARITY_CONTEXTS: usize = 32;
 
 /// Other processors add floats in other orders.
-const TOLERANCE: f32 = 1e-3;
+pub(super) const TOLERANCE: f32 = 1e-3;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
@@ -81,17 +81,18 @@ impl Verification {
             let names = context.iter().map(|&id| trained.vocabulary.name(id).to_owned()).collect();
             Ok(Prediction { context: names, top: trained.complete(&context, 10)? })
         };
-        let hash = |name: &str| {
-            docket_receipt::folder::hash_file(&folder.join(name), None, &docket_base::progress::ProgressBar::hidden())
-        };
         Ok(Self {
             corpus_sha256: manifest.corpus_sha256,
             config_sha256: Sha256::of(document::read_bytes(&folder.join(CONFIG))?),
-            model_file: hash(WEIGHTS)?,
+            model_file: hash(&folder.join(WEIGHTS))?,
             checks,
             predictions: [2, 3, 4].into_iter().map(predict).collect::<Result<_>>()?,
         })
     }
+}
+
+pub(super) fn hash(path: &Path) -> Result<FileRecord> {
+    docket_receipt::folder::hash_file(path, None, &docket_base::progress::ProgressBar::hidden())
 }
 
 /// Loads the predictor in `folder` and repeats the predictions that its export recorded.

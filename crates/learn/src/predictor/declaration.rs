@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Architecture, MODEL};
+use crate::fit::rise_and_fall;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -77,12 +78,10 @@ impl Declaration {
     }
 
     pub(super) fn rate(&self, step: u64, steps: usize) -> f64 {
-        let warmed = |warmup: f64| ((step + 1) as f64 / warmup.max(1.0)).min(1.0);
-        let warmup = f64::from(self.warmup_steps);
         self.learning_rate
             * match self.protocol {
-                Protocol::Reference => warmed(warmup),
-                Protocol::Mended => warmed(warmup.min(steps.div_ceil(4) as f64)) * (1.0 - step as f64 / steps as f64),
+                Protocol::Reference => ((step + 1) as f64 / f64::from(self.warmup_steps.max(1))).min(1.0),
+                Protocol::Mended => rise_and_fall(step, steps, self.warmup_steps),
             }
     }
 }

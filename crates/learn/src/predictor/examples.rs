@@ -1,14 +1,12 @@
 //! What an epoch shows of each recipe, and the loss for naming the rest.
 
 use burn::prelude::*;
-use burn::tensor::IndexingUpdateOp::Add;
-use burn::tensor::activation::softmax;
 use docket_search::{Ingredient, Sets};
 use rand::prelude::*;
 
 use super::declaration::{Declaration, Protocol};
 use crate::Random;
-use crate::layers::{RULED_OUT, floats, integers};
+use crate::layers::{RULED_OUT, cross_entropy, floats, integers};
 
 /// A row, and how many of its ingredients it shows.
 pub(super) type Showing = (usize, usize);
@@ -70,11 +68,7 @@ pub(super) fn loss(logits: Tensor<2>, examples: &[Example], protocol: Protocol) 
     let (ids, bans, shares) =
         (integers(ids, shape, &device), floats(bans, shape, &device), floats(shares, shape, &device));
 
-    // The gradient is known, probabilities less shares, so the softmax stays out of the graph and runs fused.
-    let probabilities = softmax(logits.clone().inner().scatter(1, ids.clone(), bans, Add), 1);
-    let loss = -((probabilities.clone().gather(1, ids.clone()) + 1e-30).log() * shares.clone()).sum();
-    let slope = (logits * Tensor::from_inner(probabilities.scatter(1, ids, -shares, Add))).sum();
-    slope.clone() - slope.detach() + Tensor::from_inner(loss)
+    cross_entropy(logits, Some(bans), ids, shares)
 }
 
 #[test]

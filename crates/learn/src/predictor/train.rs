@@ -2,22 +2,21 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use docket_base::{Error, Result, document, output};
+use docket_base::{Error, Result, document};
 use docket_corpus::Split;
 use docket_search::Sets;
-use rand::prelude::*;
 
 use super::declaration::{Declaration, Protocol};
-use super::examples::{self, Example};
+use super::evaluate::Known;
+use super::examples::{self, Example, Showing};
 use super::network::Network;
 use super::{CONFIG, Config, MODEL, Predictor, ROOT, WEIGHTS, evaluate};
 use crate::checkpoint::Checkpoint;
-use crate::crew::Crew;
+use crate::fit::{Fitted, Lesson, Log, Schedule, fit};
 use crate::layers::{Init, Noise, floats};
 use crate::optimise::Optimiser;
-use crate::resume::{Progress, Saver};
 use crate::run::{Job, Outcome};
-use crate::{Trained, coverage, curve, stream};
+use crate::{Random, Trained, coverage, stream};
 
 struct Trainer<'a> {
     declaration: &'a Declaration,
@@ -25,41 +24,39 @@ struct Trainer<'a> {
     sets: &'a Sets<'a>,
     rows: Vec<usize>,
     frequency: Vec<u32>,
+    validation: Vec<Known>,
 }
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let (sets, vocabulary) = (&job.corpus.index()?.sets, &job.corpus.vocabulary);
-    let rows: Vec<usize> = (0..sets.len()).filter(|&row| is_eligible(declaration, job, row)).collect();
+    let rows: Vec<usize> =
+        (0..sets.len()).filter(|&row| !declaration.hold_out || job.corpus.is_in(row, Split::Train)).collect();
     if rows.is_empty() || vocabulary.size() < 3 {
         let help = "it needs training records, and three ingredients or more";
         return Err(Error::input("the corpus is too small to train on", help));
     }
     let frequency = Sets::collect(rows.iter().map(|&row| sets.get(row))).frequency(vocabulary.size());
-    let trainer = Trainer { declaration, job, sets, rows, frequency };
-    let mut saver = Saver::new(job, declaration, declaration.checkpoint_seconds);
-    let (network, Progress { passes, validation, seconds, .. }) = trainer.fit(&mut saver)?;
+    let validation = if declaration.hold_out { evaluate::for_the_curve(job, sets) } else { Vec::new() };
+    let trainer = Trainer { declaration, job, sets, rows, frequency, validation };
+    let Declaration { seed, epochs, batch_size, checkpoint_seconds, .. } = *declaration;
+    let schedule = Schedule { stage: MODEL, seed, epochs, batch_size, rows: &trainer.rows, checkpoint_seconds };
+    let optimiser = Optimiser::new("training", schedule.steps(), declaration.weight_decay);
+    let Fitted { network, log } = fit(&trainer, &schedule, declaration, job, trainer.first_network(), optimiser)?;
 
     let checkpoint = Checkpoint::of(&network, ROOT)?;
     checkpoint.write(&job.folder.join(WEIGHTS))?;
     let config = Config { architecture: declaration.architecture.clone(), vocabulary: vocabulary.names().to_vec() };
     document::write_json(&job.folder.join(CONFIG), &config)?;
-    let losses = passes.iter().map(|pass| pass.loss).collect();
-    let picture = curve::draw(&[("training loss", losses), ("validation recall@10", validation)]);
-    output::create(&job.folder.join("curve.svg"), picture)?;
-    let (predictor, frequency) = (Predictor::load(job.folder)?, trainer.frequency);
+    log.draw(job, "validation recall@10")?;
+    let (predictor, frequency, passes) = (Predictor::load(job.folder)?, trainer.frequency, log.passes());
     let scores = if declaration.hold_out { evaluate::hold_out(&predictor, job, sets, &frequency)? } else { Vec::new() };
 
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);
     let checks = vec![coverage::check(&passes, if declaration.hold_out { in_split } else { job.receipt.kept })];
     let outcome = Outcome { parameters: checkpoint.parameters(), passes, scores, ingredient_frequency: frequency };
     let mut manifest = job.manifest(MODEL, declaration, outcome)?;
-    manifest.training.seconds += seconds;
-    saver.discard()?;
+    Log::close([log], &mut manifest)?;
     Ok(Trained { manifest, checks })
-}
-
-fn is_eligible(declaration: &Declaration, job: &Job, row: usize) -> bool {
-    !declaration.hold_out || job.corpus.is_in(row, Split::Train)
 }
 
 impl Trainer<'_> {
@@ -77,42 +74,42 @@ impl Trainer<'_> {
         network.bias = Param::from_tensor(floats(log_shares, [frequency.len()], &device));
         network
     }
+}
 
-    /// All chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one.
-    fn fit(&self, saver: &mut Saver) -> Result<(Network, Progress)> {
-        let Self { declaration, job, sets, .. } = *self;
-        let Declaration { seed, batch_size, protocol, .. } = *declaration;
-        let steps_an_epoch = self.rows.len().div_ceil(batch_size);
-        let steps = declaration.epochs * steps_an_epoch;
-        let mut optimiser = Optimiser::new("training", steps, declaration.weight_decay);
-        let (mut network, mut progress) = saver.restore(job, self.first_network(), &mut optimiser)?;
-        let crew = Crew::new(&job.hardware.device, batch_size)?;
-        let validation = if declaration.hold_out { evaluate::for_the_curve(job, sets) } else { Vec::new() };
+impl Lesson for Trainer<'_> {
+    type Network = Network;
+    type Item = Showing;
+    type Example = Example;
 
-        for epoch in progress.passes.len() + 1..=declaration.epochs {
-            let mut rng = stream(seed, [epoch, 0, 0]);
-            let plan = examples::plan(declaration, sets, &self.rows, &mut rng);
-            let mut batches: Vec<_> = plan.chunks(batch_size).collect();
-            batches.shuffle(&mut rng);
-            let done = optimiser.tally.steps as usize - (epoch - 1) * steps_an_epoch;
-            for (step, batch) in (1..).zip(batches).skip(done) {
-                let mut rng = stream(seed, [epoch, step, 0]);
-                let examples: Vec<_> = batch.iter().map(|&showing| Example::new(showing, sets, &mut rng)).collect();
-                progress.coverage.step(examples.iter().map(|example| (example.row, example.shuffled.len())));
-                let gradients = crew.gradients(&network, &examples, |network, share, number| {
-                    let contexts: Vec<_> = share.iter().map(Example::context).collect();
-                    let mut noise =
-                        Noise::new(declaration.architecture.dropout, stream(seed, [epoch, step, 1 + number]));
-                    examples::loss(network.forward(&contexts, &mut noise), share, protocol)
-                });
-                let rate = declaration.rate(optimiser.tally.steps, steps);
-                network = optimiser.step(network, gradients, examples.len(), rate)?;
-                saver.save_if_due(job, &network, &mut optimiser, &progress)?;
-            }
-            let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
-            progress.passes.push(coverage.close(MODEL, epoch, loss, sets, |row| is_eligible(declaration, job, row))?);
-            progress.validation.extend(evaluate::recall(&network.valid(), &validation)?);
-        }
-        Ok((network, progress))
+    const LEAST_SHARE: usize = 32;
+
+    fn plan(&self, rng: &mut Random) -> Vec<Showing> {
+        examples::plan(self.declaration, self.sets, &self.rows, rng)
+    }
+
+    fn example(&self, showing: Showing, rng: &mut Random) -> Example {
+        Example::new(showing, self.sets, rng)
+    }
+
+    fn row(&self, example: &Example) -> usize {
+        example.row
+    }
+
+    fn slots(&self, example: &Example) -> Option<usize> {
+        Some(example.shuffled.len())
+    }
+
+    fn loss(&self, network: &Network, examples: &[Example], rng: Random) -> Tensor<1> {
+        let contexts: Vec<_> = examples.iter().map(Example::context).collect();
+        let mut noise = Noise::new(self.declaration.architecture.dropout, rng);
+        examples::loss(network.forward(&contexts, &mut noise), examples, self.declaration.protocol)
+    }
+
+    fn rate(&self, step: u64, steps: usize) -> f64 {
+        self.declaration.rate(step, steps)
+    }
+
+    fn validate(&self, network: &Network) -> Result<Option<f64>> {
+        evaluate::recall(network, &self.validation)
     }
 }

@@ -51,6 +51,8 @@ pub struct Training {
     pub declaration: serde_json::Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_model: Option<BaseModel>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_folder: Option<BaseFolder>,
     pub device: TrainingDevice,
     pub parameters: u64,
     pub seconds: f64,
@@ -66,6 +68,15 @@ pub struct Training {
 pub struct BaseModel {
     pub id: RepoId,
     pub revision: GitId,
+    pub license: Option<String>,
+}
+
+/// The same, where they came from a folder and so have no revision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BaseFolder {
+    pub name: String,
+    pub weights_sha256: Sha256,
+    /// As its card states it.
     pub license: Option<String>,
 }
 

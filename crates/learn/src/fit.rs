@@ -1,0 +1,148 @@
+//! The training loop: epochs of counted batches, shared among the cores, and saved so that a killed run carries on.
+
+use burn::prelude::*;
+use docket_base::{Result, output};
+use docket_receipt::facts::TrainingPass;
+use rand::prelude::*;
+use serde::Serialize;
+
+use crate::crew::Crew;
+use crate::optimise::Optimiser;
+use crate::resume::{Progress, Saver};
+use crate::run::Job;
+use crate::{Manifest, Random, curve, stream};
+
+pub struct Schedule<'a> {
+    pub stage: &'a str,
+    pub seed: u32,
+    pub epochs: usize,
+    pub batch_size: usize,
+    /// The corpus rows that every epoch must show once.
+    pub rows: &'a [usize],
+    pub checkpoint_seconds: u32,
+}
+
+impl Schedule<'_> {
+    pub fn steps(&self) -> usize {
+        self.epochs * self.rows.len().div_ceil(self.batch_size)
+    }
+}
+
+/// What a model learns from.
+pub trait Lesson: Sync {
+    type Network: Module;
+    /// A few bytes, from which an example is made when its batch comes up.
+    type Item: Copy;
+    type Example: Sync;
+
+    /// Fewer examples are not worth a core of their own.
+    const LEAST_SHARE: usize;
+
+    /// One epoch's items, to be cut into batches.
+    fn plan(&self, rng: &mut Random) -> Vec<Self::Item>;
+
+    fn example(&self, item: Self::Item, rng: &mut Random) -> Self::Example;
+
+    /// In the corpus.
+    fn row(&self, example: &Self::Example) -> usize;
+
+    /// How many of its row's ingredients it was made from, for a model that takes them one by one.
+    fn slots(&self, _: &Self::Example) -> Option<usize> {
+        None
+    }
+
+    /// Summed over the examples.
+    fn loss(&self, network: &Self::Network, examples: &[Self::Example], rng: Random) -> Tensor<1>;
+
+    fn rate(&self, step: u64, steps: usize) -> f64;
+
+    /// A figure for the curve, if there are cases to make it from.
+    fn validate(&self, _: &Self::Network) -> Result<Option<f64>> {
+        Ok(None)
+    }
+}
+
+pub struct Fitted<N> {
+    pub network: N,
+    pub log: Log,
+}
+
+impl<N> Fitted<N> {
+    pub fn map<M>(self, wrap: impl FnOnce(N) -> M) -> Fitted<M> {
+        Fitted { network: wrap(self.network), log: self.log }
+    }
+}
+
+/// How a fit went. Its saved state is kept until the whole run is done.
+pub struct Log {
+    progress: Progress,
+    saver: Saver,
+}
+
+impl Log {
+    pub fn passes(&self) -> Vec<TrainingPass> {
+        self.progress.passes.clone()
+    }
+
+    pub fn draw(&self, job: &Job, validation: &'static str) -> Result<()> {
+        let losses = self.progress.passes.iter().map(|pass| pass.loss).collect();
+        let picture = curve::draw(&[("training loss", losses), (validation, self.progress.validation.clone())]);
+        output::create(&job.folder.join("curve.svg"), picture)
+    }
+
+    /// Adds the time of any earlier process to the manifest, and removes the saved states.
+    pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut Manifest) -> Result<()> {
+        let (seconds, savers): (Vec<_>, Vec<_>) = logs.into_iter().map(|log| (log.progress.seconds, log.saver)).unzip();
+        manifest.training.seconds += seconds.into_iter().fold(0.0, f64::max);
+        savers.into_iter().try_for_each(Saver::discard)
+    }
+}
+
+/// All chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work` is all
+/// that the outcome hangs on, but for the corpus and the device.
+pub fn fit<L: Lesson>(
+    lesson: &L,
+    schedule: &Schedule,
+    work: &impl Serialize,
+    job: &Job,
+    first: L::Network,
+    mut optimiser: Optimiser,
+) -> Result<Fitted<L::Network>> {
+    let Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds } = *schedule;
+    let mut saver = Saver::new(job, work, checkpoint_seconds);
+    let (sets, steps) = (&job.corpus.index()?.sets, schedule.steps());
+    let mut eligible = vec![false; sets.len()];
+    rows.iter().for_each(|&row| eligible[row] = true);
+    let (mut network, mut progress) = saver.restore(job, first, &mut optimiser)?;
+    let crew = Crew::new(&job.hardware.device, batch_size / L::LEAST_SHARE)?;
+
+    for epoch in progress.passes.len() + 1..=epochs {
+        let mut rng = stream(seed, [epoch, 0, 0]);
+        let plan = lesson.plan(&mut rng);
+        let mut batches: Vec<_> = plan.chunks(batch_size).collect();
+        batches.shuffle(&mut rng);
+        let done = optimiser.tally.steps as usize - (epoch - 1) * (steps / epochs);
+        for (step, batch) in (1..).zip(batches).skip(done) {
+            let mut rng = stream(seed, [epoch, step, 0]);
+            let examples: Vec<_> = batch.iter().map(|&item| lesson.example(item, &mut rng)).collect();
+            let visit = |it| (lesson.row(it), lesson.slots(it).unwrap_or_else(|| sets.get(lesson.row(it)).len()));
+            progress.coverage.step(examples.iter().map(visit));
+            let gradients = crew.gradients(&network, &examples, |network, share, number| {
+                lesson.loss(network, share, stream(seed, [epoch, step, 1 + number]))
+            });
+            let rate = lesson.rate(optimiser.tally.steps, steps);
+            network = optimiser.step(network, gradients, examples.len(), rate)?;
+            saver.save_if_due(job, &network, &mut optimiser, &progress)?;
+        }
+        let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
+        progress.passes.push(coverage.close(stage, epoch, loss, sets, |row| eligible[row])?);
+        progress.validation.extend(lesson.validate(&network.valid())?);
+    }
+    Ok(Fitted { network: network.valid(), log: Log { progress, saver } })
+}
+
+/// A share of the top rate: rising over `warmup` steps, or a quarter of all, and falling in a line to zero.
+pub fn rise_and_fall(step: u64, steps: usize, warmup: u32) -> f64 {
+    let warmup = f64::from(warmup).min(steps.div_ceil(4) as f64).max(1.0);
+    ((step + 1) as f64 / warmup).min(1.0) * (1.0 - step as f64 / steps as f64)
+}

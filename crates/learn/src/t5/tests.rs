@@ -1,0 +1,43 @@
+use burn::prelude::*;
+
+use super::network::T5;
+use super::settings::Size;
+use super::{END, PAD, Pair, Past, loss};
+use crate::layers::{Init, Noise, to_host};
+use crate::stream;
+
+fn small(device: &Device) -> T5 {
+    let size: Size = toml::from_str("d_model = 16\nheads = 2\ndecoder_layers = 2").unwrap();
+    T5::new(&size.architecture(30), &mut Init { rng: stream(1, [0; 3]), device }).unwrap()
+}
+
+#[track_caller]
+fn assert_near(ours: &[f32], theirs: &[f32]) {
+    let gap = ours.iter().zip(theirs).map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max);
+    assert!(ours.len() == theirs.len() && gap < 1e-3, "{gap}");
+}
+
+#[test]
+fn the_cache_gives_the_logits_of_a_whole_pass() {
+    let (network, noise) = (small(&Device::flex()), &mut Noise::off());
+    let (memory, input) = (network.encode(&[&[5, 6, 7, END]], noise), Vec::from_iter((0..40).map(|id| id * 7 % 30)));
+    let whole = to_host(network.logits(network.decode(&[&input], &memory, &mut Past::default(), noise))).unwrap();
+
+    // The second of two drafts is kept, less its last token.
+    let (mut past, other) = (Past::default(), [9; 4]);
+    network.decode(&[&other, &[&input[..3], &[9]].concat()], &memory, &mut past, noise);
+    let mut past = past.select(&[1], 3);
+    let step = |id: &[u32]| to_host(network.logits(network.decode(&[id], &memory, &mut past, noise))).unwrap();
+    assert_near(&Vec::from_iter(input[3..].chunks(1).flat_map(step)), &whole[3 * 30..]);
+}
+
+#[test]
+fn padding_changes_no_loss() {
+    let network = small(&Device::flex());
+    let pairs = [
+        Pair { source: vec![4, END], target: vec![8, 9, 10, 11, END] },
+        Pair { source: vec![PAD, 12, 13, 14, END], target: vec![20, END] },
+    ];
+    let of = |pairs: &[&Pair]| to_host(loss(&network, pairs, &mut Noise::off())).unwrap()[0];
+    assert_near(&[of(&[&pairs[0], &pairs[1]])], &[of(&[&pairs[0]]) + of(&[&pairs[1]])]);
+}

@@ -1,0 +1,175 @@
+//! The tagger: from a recipe's name, minutes, ingredients and steps to a set of tags.
+
+mod declaration;
+mod direct;
+mod sequence;
+mod tags;
+mod train;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use docket_base::{Document, Error, Result, document, progress};
+use docket_corpus::Written;
+use docket_receipt::facts::Score;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use declaration::{Declaration, Form};
+pub(crate) use train::train;
+
+use crate::checkpoint::Checkpoint;
+use crate::export::CardText;
+use crate::predictor::{CONFIG, WEIGHTS};
+use crate::statistics::mean;
+use crate::t5::{self, Seq2Seq, joined};
+use crate::text::{self, Answer, TextModel};
+use direct::Direct;
+use tags::Tags;
+
+pub const MODEL: &str = "tagger";
+
+const BATCH: usize = 32;
+/// The control gives every recipe this many of the commonest tags.
+const COMMONEST: usize = 12;
+
+/// Tag ids, each with its confidence.
+type Guess = Vec<(usize, f32)>;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Config {
+    /// By id, commonest first.
+    #[schemars(length(min = 1))]
+    tags: Vec<String>,
+    model: FormConfig,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum FormConfig {
+    Direct(direct::Config),
+    Sequence(t5::Config),
+}
+
+impl Document for Config {
+    const SCHEMA: &'static str = "tagger-config.v1";
+}
+
+enum Model {
+    Direct(Box<Direct>),
+    Sequence(Box<Seq2Seq>),
+}
+
+/// A trained tagger, on the CPU.
+pub struct Tagger {
+    tags: Tags,
+    model: Model,
+}
+
+impl Tagger {
+    /// From a run or a package.
+    pub fn load(folder: &Path) -> Result<Self> {
+        text::expect_kind(folder, MODEL)?;
+        let Config { tags, model } = document::read_json(&folder.join(CONFIG))?;
+        let model = match model {
+            FormConfig::Direct(config) => {
+                Model::Direct(Direct::load(&config, tags.len(), &folder.join(WEIGHTS))?.into())
+            }
+            FormConfig::Sequence(config) => Model::Sequence(Seq2Seq::load(&config, folder)?.into()),
+        };
+        Ok(Self { tags: Tags::new(tags), model })
+    }
+
+    fn checkpoint(&self) -> Result<Checkpoint> {
+        match &self.model {
+            Model::Direct(model) => model.checkpoint(),
+            Model::Sequence(model) => model.checkpoint(),
+        }
+    }
+
+    /// Each recipe's tags with their confidences, the surest first. Tags that a recipe already has play no part.
+    pub fn tag(&self, recipes: &[Written]) -> Result<Vec<Vec<(&str, f32)>>> {
+        let bar = progress::steps("tagging", recipes.len() as u64);
+        let guess = |batch: &[Written]| {
+            let guesses = match &self.model {
+                Model::Direct(model) => model.guess(batch),
+                Model::Sequence(model) => sequence::guess(model, &self.tags, batch),
+            };
+            bar.inc(batch.len() as u64);
+            guesses
+        };
+        let name = |mut guess: Guess| {
+            guess.sort_by(|one, other| other.1.total_cmp(&one.1));
+            guess.into_iter().map(|(id, confidence)| (self.tags.names[id].as_str(), confidence)).collect()
+        };
+        let batches: Vec<_> = recipes.par_chunks(BATCH).map(guess).collect::<Result<_>>()?;
+        Ok(batches.into_iter().flatten().map(name).collect())
+    }
+
+    /// Jaccard, and then Dice, over the `cases` that have tags.
+    fn measure(&self, cases: &[Written]) -> Result<[Score; 2]> {
+        let cases: Vec<_> = cases.iter().filter(|case| !case.tags.is_empty()).cloned().collect();
+        if cases.is_empty() {
+            return Err(Error::input("no recipe has tags to be scored against", "give each recipe a `tags` list"));
+        }
+        let jaccard = |case: &Written, guess: &mut dyn Iterator<Item = &str>| {
+            let (truth, guess) = (tags::keys(case), BTreeSet::from_iter(guess.map(tags::key)));
+            truth.intersection(&guess).count() as f64 / truth.union(&guess).count() as f64
+        };
+        let of_model = |(case, guess): (_, Vec<(&str, f32)>)| jaccard(case, &mut guess.into_iter().map(|(tag, _)| tag));
+        let of_control = |case| jaccard(case, &mut self.tags.names.iter().take(COMMONEST).map(String::as_str));
+        let ours: Vec<f64> = cases.iter().zip(self.tag(&cases)?).map(of_model).collect();
+        let control: Vec<f64> = cases.iter().map(of_control).collect();
+        let score = |metric: &str, from_jaccard: fn(f64) -> f64| {
+            let average = |values: &[f64]| mean(&Vec::from_iter(values.iter().copied().map(from_jaccard)));
+            text::score(metric, cases.len(), average(&ours), [(format!("commonest {COMMONEST}"), average(&control))])
+        };
+        Ok([score("jaccard", |jaccard| jaccard), score("dice", |jaccard| 2.0 * jaccard / (1.0 + jaccard))])
+    }
+}
+
+impl TextModel for Tagger {
+    fn score(&self, cases: &[Written], _: Option<&[Written]>) -> Result<Vec<Score>> {
+        self.measure(cases).map(Vec::from)
+    }
+
+    fn answers(&self) -> Result<Vec<Answer>> {
+        let recipe = Written {
+            title: Some("Tomato soup".into()),
+            total_minutes: Some(25.0),
+            ingredients: ["4 tomatoes", "1 onion", "butter"].map(String::from).into(),
+            instructions: ["Fry the onion in butter.", "Add the tomatoes, and simmer."].map(String::from).into(),
+            tags: Vec::new(),
+        };
+        let (question, commonest) = (sequence::source(&recipe), self.tags.names.iter().take(COMMONEST));
+        Ok(vec![match &self.model {
+            Model::Direct(model) => {
+                Answer { question, values: commonest.cloned().zip(model.probabilities(&[recipe])?).collect() }
+            }
+            Model::Sequence(model) => model.answer(&question, &joined(commonest.map(|tag| tags::key(tag))))?,
+        }])
+    }
+
+    fn card(&self) -> CardText {
+        let design = match self.model {
+            Model::Direct(_) => "A network with one hidden layer gives each tag a probability.",
+            Model::Sequence(_) => "A T5 writes the tags as a list.",
+        };
+        CardText {
+            title: "Recipe tagger".into(),
+            tag: "recipe-tagging",
+            summary: format!(
+                "From a recipe's name, minutes, ingredients and steps, this model picks among {} tags. {design}",
+                self.tags.names.len()
+            ),
+            usage: "```sh\ndocket recipe tag recipes.jsonl --model FOLDER_OR_REPO\n```\n\nEach tag has a confidence."
+                .into(),
+            scoring: "Each held-out recipe's own tags are compared with the model's. A `validation` score is of the \
+                      trial that chose the form, beside the forms that lost.",
+            more: String::new(),
+            limits: "The tags are guesses at what the sources' authors would have written. Never rely on one for an \
+                     allergy or a diet: a recipe with wheat in it may be tagged gluten-free.",
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The sequence forms: a T5 reads the recipe and writes its tags as a list.
+
+use docket_base::Result;
+use docket_corpus::Written;
+
+use super::tags::{Tags, key};
+use super::{Declaration, Form, Guess};
+use crate::fit::Fitted;
+use crate::run::Job;
+use crate::t5::{self, Base, Course, SEPARATOR, Sample, Seq2Seq, joined};
+use crate::text::Recipes;
+
+/// The steps come last, since a long source is cut.
+pub(super) fn source(recipe: &Written) -> String {
+    let (name, minutes) = (recipe.title.as_deref().unwrap_or_default(), recipe.total_minutes);
+    let minutes = minutes.map_or("unknown".into(), |minutes| format!("{minutes:.0}"));
+    let (ingredients, steps) = (recipe.ingredients.join(", "), joined(&recipe.instructions));
+    format!("name: {name} minutes: {minutes} ingredients: {ingredients} steps: {steps}").to_lowercase()
+}
+
+pub(super) fn train(
+    declaration: &Declaration,
+    form: Form,
+    base: Option<&Base>,
+    tags: &Tags,
+    [training, validation]: [&Recipes; 2],
+    job: &Job,
+) -> Result<(t5::Config, Fitted<Seq2Seq>)> {
+    let keys: Vec<_> = tags.names.iter().map(|name| key(name)).collect();
+    let sample = |recipe: &Written| {
+        let mut ids = tags.ids(recipe);
+        if form == Form::Frequency {
+            ids.sort_unstable();
+        }
+        Sample { parts: vec![source(recipe)], target: joined(ids.into_iter().map(|id| &keys[id])) }
+    };
+    let course = Course {
+        settings: &declaration.t5,
+        base,
+        stage: form.name(),
+        seed: declaration.seed,
+        checkpoint_seconds: declaration.checkpoint_seconds,
+        training: training.recipes.iter().map(sample).collect(),
+        rows: &training.rows,
+        validation: validation.recipes.iter().map(sample).collect(),
+        whole: &Vec::from_iter(keys.iter().flat_map(|key| key.split_whitespace())),
+        blank_share: 0.0,
+    };
+    t5::train(&course, job)
+}
+
+/// A tag's confidence is the probability of its tokens, after the tags before it. What is no known tag is left out.
+pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written]) -> Result<Vec<Guess>> {
+    let sources: Vec<_> = recipes.iter().map(|recipe| model.ids(&source(recipe))).collect();
+    let read = |output: Vec<(u32, f32)>| {
+        let mut guess = Guess::new();
+        for run in output.split(|&(id, _)| id == t5::END || model.pieces[id as usize].trim() == SEPARATOR) {
+            let (ids, probabilities): (Vec<_>, Vec<f32>) = run.iter().copied().unzip();
+            let id = tags.id(&model.text(&ids)).filter(|id| guess.iter().all(|(earlier, _)| earlier != id));
+            guess.extend(id.map(|id| (id, probabilities.iter().product())));
+        }
+        guess
+    };
+    Ok(model.greedy(&Vec::from_iter(sources.iter().map(Vec::as_slice)))?.into_iter().map(read).collect())
+}

@@ -1,0 +1,62 @@
+//! TF-IDF: the terms that a model knows, and a text as a sparse vector over them.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Term ids in ascending order, with their weights.
+pub(crate) type Sparse = Vec<(u32, f32)>;
+
+/// Each term with its inverse document frequency, commonest first. A term's id is its place.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct TermList(pub Vec<(String, f32)>);
+
+impl TermList {
+    /// The `most` commonest of the terms that two documents or more have.
+    pub(crate) fn learn(documents: &[Vec<String>], most: usize) -> Self {
+        let count = |mut counts: FxHashMap<_, u32>, document| {
+            let mut terms: Vec<&String> = Vec::from_iter(document);
+            terms.sort_unstable();
+            terms.dedup();
+            terms.into_iter().for_each(|term| *counts.entry(term).or_default() += 1);
+            counts
+        };
+        let mut counts: Vec<_> = documents.iter().fold(FxHashMap::default(), count).into_iter().collect();
+        counts.retain(|&(_, count)| count >= 2);
+        counts.par_sort_unstable_by_key(|&(term, count)| (Reverse(count), term));
+        let idf = |count: u32| 1.0 + ((1.0 + documents.len() as f32) / (1.0 + count as f32)).ln();
+        Self(counts.into_iter().take(most).map(|(term, count)| (term.clone(), idf(count))).collect())
+    }
+}
+
+pub(crate) struct Terms(FxHashMap<String, (u32, f32)>);
+
+impl Terms {
+    pub fn new(list: &TermList) -> Self {
+        Self((0..).zip(&list.0).map(|(id, (term, idf))| (term.clone(), (id, *idf))).collect())
+    }
+
+    /// Of length 1, with counts on a log scale. Empty if no term is known.
+    pub fn weigh(&self, document: &[String]) -> Sparse {
+        let mut known: Vec<_> = document.iter().filter_map(|term| self.0.get(term)).collect();
+        known.sort_unstable_by_key(|(id, _)| id);
+        let weigh = |run: &[&(u32, f32)]| (run[0].0, run[0].1 * (1.0 + (run.len() as f32).ln()));
+        let mut vector: Sparse = known.chunk_by(|one, other| one.0 == other.0).map(weigh).collect();
+        let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+        vector
+    }
+}
+
+#[test]
+fn rare_terms_weigh_more_and_lone_ones_nothing() {
+    let documents = ["egg egg salt", "egg salt", "salt", "yuzu salt"].map(|text| docket_corpus::stems(text));
+    let vector = Terms::new(&TermList::learn(&documents, 9)).weigh(&docket_corpus::stems("Eggs, salt, yuzu, egg"));
+    let egg = (1.0 + (5f32 / 3.0).ln()) * (1.0 + 2f32.ln());
+    assert_eq!(vector.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [0, 1]);
+    assert!((vector[1].1 - egg / egg.hypot(1.0)).abs() < 1e-6, "{vector:?}");
+}

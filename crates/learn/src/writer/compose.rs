@@ -1,0 +1,134 @@
+//! Writing, a sentence at a time: several drafts of it are sampled side by side, and the guide picks one.
+
+use burn::tensor::activation::softmax;
+use docket_base::{Error, Result};
+use docket_corpus::Checklist;
+use rand::distr::weighted::WeightedIndex;
+use rand::prelude::*;
+
+use super::Writer;
+use super::guide::{Guide, Sentence};
+use crate::layers::to_host;
+use crate::t5::{END, Memory, PAD, Past, SEPARATOR, likeliest};
+use crate::{Random, stream};
+
+pub const TEMPERATURE: f32 = 0.7;
+
+const DRAFTS: usize = 12;
+/// How often to draft a sentence, each time with more insistence, before the steps end there.
+const ROUNDS: usize = 3;
+const LONGEST_SENTENCE: usize = 80;
+
+pub struct Request<'a> {
+    pub opening: &'a str,
+    pub seed: u32,
+    /// Zero takes the likeliest words, whatever the seed.
+    pub temperature: f32,
+    /// If false, the model's own sample stands.
+    pub guided: bool,
+}
+
+/// The text so far, as the decoder holds it.
+struct Page {
+    memory: Memory,
+    past: Past,
+    /// Written, but not yet in the `past`.
+    latest: u32,
+    rng: Random,
+}
+
+impl Writer {
+    /// The steps, one a line. `emit` is given that text piece by piece, as it is settled.
+    pub fn write(&self, checklist: &Checklist, request: &Request, mut emit: impl FnMut(&str)) -> Result<String> {
+        let mut text = Vec::from_iter(request.opening.split_whitespace()).join(" ");
+        let mut opening = [vec![PAD], self.model.tokens.encode(&text)].concat();
+        if opening.len() > self.model.max_tokens {
+            let message = format!("the opening leaves no room in the model's {} tokens", self.model.max_tokens);
+            return Err(Error::input(message, "give fewer opening words"));
+        }
+        let mut page = Page {
+            memory: self.model.encode(&[&self.source(checklist)]),
+            past: Past::default(),
+            latest: opening.pop().unwrap_or(PAD),
+            rng: stream(if request.temperature == 0.0 { 0 } else { request.seed }, [0; 3]),
+        };
+        if !opening.is_empty() {
+            self.model.read(&[&opening], &page.memory, &mut page.past);
+        }
+        emit(&text);
+        while page.past.len() < self.model.max_tokens {
+            let Some(sentence) = self.next_sentence(&mut page, checklist, &text, request)? else { break };
+            let steps = Vec::from_iter(sentence.text.split(SEPARATOR).map(str::trim_end));
+            let added = steps.join("\n").replace("\n ", "\n");
+            let added = if text.is_empty() { added.trim() } else { added.trim_end() };
+            emit(added);
+            text += added;
+            if page.latest == END {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
+    /// Adds it to the page. `None` if no draft will do.
+    fn next_sentence(
+        &self,
+        page: &mut Page,
+        checklist: &Checklist,
+        text: &str,
+        request: &Request,
+    ) -> Result<Option<Sentence>> {
+        let mut guide = request.guided.then(|| Guide::new(self, checklist, text));
+        for _ in 0..ROUNDS {
+            let (mut drafts, past) = self.draft(page, guide.as_ref(), request.temperature)?;
+            if let Some(row) = guide.as_mut().map_or(Some(0), |guide| guide.pick(&drafts)) {
+                let sentence = drafts.swap_remove(row);
+                page.past = past.select(&[row], page.past.len() + sentence.ids.len());
+                page.latest = sentence.ids[sentence.ids.len() - 1];
+                return Ok(Some(sentence));
+            }
+        }
+        Ok(None)
+    }
+
+    fn draft(&self, page: &mut Page, guide: Option<&Guide>, temperature: f32) -> Result<(Vec<Sentence>, Past)> {
+        let (count, start) = (if guide.is_some() { DRAFTS } else { 1 }, page.past.len());
+        let (mut drafts, mut past) = (vec![Sentence::default(); count], page.past.select(&vec![0; count], start));
+        let room = self.model.max_tokens.min(start + LONGEST_SENTENCE);
+        while past.len() < room && drafts.iter().any(|draft| !draft.is_whole()) {
+            let latest: Vec<_> = drafts.iter().map(|draft| *draft.ids.last().unwrap_or(&page.latest)).collect();
+            let probabilities = to_host(softmax(self.model.step(&latest, &page.memory, &mut past), 1))?;
+            for (row, (draft, probabilities)) in
+                drafts.iter_mut().zip(probabilities.chunks(self.model.pieces.len())).enumerate()
+            {
+                if draft.is_whole() {
+                    continue;
+                }
+                let mut weights = probabilities.to_vec();
+                guide.inspect(|guide| guide.steer(&mut weights, draft));
+                // The guide needs a choice, even at zero.
+                let id = self.sample(
+                    weights,
+                    if temperature == 0.0 && row > 0 { TEMPERATURE } else { temperature },
+                    &mut page.rng,
+                );
+                draft.ids.push(id);
+                draft.text += &self.model.pieces[id as usize];
+                draft.log_probability += probabilities[id as usize].ln();
+            }
+        }
+        Ok((drafts, past))
+    }
+
+    fn sample(&self, mut weights: Vec<f32>, temperature: f32, rng: &mut Random) -> u32 {
+        (0..).zip(&mut weights).zip(&self.model.pieces).for_each(|((id, weight), piece)| {
+            *weight *= f32::from(id == END || !piece.is_empty());
+        });
+        let best = likeliest(&weights);
+        let top = weights[best as usize];
+        // The long tail holds little but noise, and leaving it out saves nearly all the work.
+        let head: Vec<_> = (0..).zip(weights).filter(|&(_, weight)| weight > top * 1e-3).collect();
+        let tempered = WeightedIndex::new(head.iter().map(|(_, weight)| (weight / top).powf(temperature.recip())));
+        tempered.ok().filter(|_| temperature > 0.0).map_or(best, |tempered| head[tempered.sample(rng)].0)
+    }
+}

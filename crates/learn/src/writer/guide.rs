@@ -1,0 +1,115 @@
+//! Keeps a writer to the given ingredients: it steers each word, and picks among drafts of a sentence.
+
+use docket_corpus::{Checklist, stems};
+use rustc_hash::FxHashSet;
+
+use super::Writer;
+use crate::t5::END;
+
+/// A run of this many words that comes again is a repetition.
+pub const REPEATED_RUN: usize = 4;
+
+fn knob(name: &str, value: f32) -> f32 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(value)
+}
+
+#[derive(Clone, Default)]
+pub struct Sentence {
+    pub ids: Vec<u32>,
+    pub text: String,
+    /// By the model alone.
+    pub log_probability: f32,
+}
+
+impl Sentence {
+    fn is_last(&self) -> bool {
+        self.ids.last() == Some(&END)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.is_last() || self.text.ends_with(['.', '!', '。'])
+    }
+}
+
+/// For the sentence that follows some text.
+pub struct Guide<'a> {
+    checklist: &'a Checklist<'a>,
+    /// The places on the checklist that the text has not used, each with the first token of its label.
+    wanted: Vec<(usize, u32)>,
+    forbidden: Vec<u32>,
+    earlier_runs: FxHashSet<Vec<String>>,
+    /// What a wanted token's probability is multiplied by.
+    pull: f32,
+    /// The model would end here, so only a sentence that uses something new is worth adding.
+    is_ending: bool,
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(writer: &Writer, checklist: &'a Checklist, text: &str) -> Self {
+        let (used, labels) = (checklist.tick(text).used, checklist.labels());
+        let first_token = |(place, label): (usize, &&str)| Some((place, *writer.model.tokens.encode(label).first()?));
+        let given = format!(" {}", labels.join(" "));
+        // "olive" may be the start of olive oil, and "pea" of peanut.
+        let is_forbidden = |id: &u32| {
+            let piece = &writer.model.pieces[*id as usize];
+            !given.contains(&piece.to_lowercase()) && !checklist.tick(piece).invented.is_empty()
+        };
+        Self {
+            checklist,
+            wanted: labels
+                .iter()
+                .enumerate()
+                .filter(|(place, _)| !used.contains(place))
+                .filter_map(first_token)
+                .collect(),
+            forbidden: writer.naming_tokens.iter().copied().filter(is_forbidden).collect(),
+            earlier_runs: stems(text).windows(REPEATED_RUN).map(Vec::from).collect(),
+            pull: knob("PULL", 3.0),
+            is_ending: false,
+        }
+    }
+
+    pub fn steer(&self, weights: &mut [f32], draft: &Sentence) {
+        self.forbidden.iter().for_each(|&id| weights[id as usize] = 0.0);
+        self.wanted
+            .iter()
+            .filter(|(_, id)| !draft.ids.contains(id))
+            .for_each(|&(_, id)| weights[id as usize] *= self.pull);
+        if self.is_ending {
+            weights[END as usize] = 0.0;
+        }
+    }
+
+    /// The best draft that will do. If there is none, the guide pulls harder at the next ones.
+    pub fn pick(&mut self, drafts: &[Sentence]) -> Option<usize> {
+        let merits = drafts.iter().enumerate().filter_map(|(row, draft)| Some((row, self.merit(draft)?)));
+        let best = merits.min_by(|one, other| other.1.total_cmp(&one.1)).map(|(row, _)| row);
+        let ends_early = best.is_some_and(|row| drafts[row].is_last() && self.news(&drafts[row]) < self.wanted.len());
+        (self.pull, self.is_ending) = (self.pull * knob("MORE", 5.0), self.is_ending || ends_early);
+        best.filter(|_| !ends_early)
+    }
+
+    fn news(&self, draft: &Sentence) -> usize {
+        let used = self.checklist.tick(&draft.text).used;
+        self.wanted.iter().filter(|(place, _)| used.contains(place)).count()
+    }
+
+    /// `None` for a draft that is cut short, invents, or drags on.
+    fn merit(&self, draft: &Sentence) -> Option<f32> {
+        let (mut ticks, words, news) = (self.checklist.tick(&draft.text), stems(&draft.text), self.news(draft));
+        if !draft.is_whole() || !ticks.invented.is_empty() || (self.is_ending && news == 0) {
+            return None;
+        }
+        let mentions = ticks.used.len();
+        ticks.used.sort_unstable();
+        ticks.used.dedup();
+        let repeats = words.windows(REPEATED_RUN).filter(|run| self.earlier_runs.contains(*run)).count();
+        let fluency = draft.log_probability / draft.ids.len() as f32;
+        Some(
+            fluency + knob("NEW", 0.2) * news as f32
+                - knob("TWICE", 0.5) * (mentions - ticks.used.len()) as f32
+                - knob("OLD", 0.0) * (ticks.used.len() - news) as f32
+                - knob("REPEAT", 0.2) * repeats as f32,
+        )
+    }
+}

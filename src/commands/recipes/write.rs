@@ -1,0 +1,82 @@
+use docket_base::{Error, Result};
+use docket_learn::writer::{NOTICE, Request, TEMPERATURE, Writer};
+use serde_json::json;
+
+use super::inputs::{ModelOptions, Names};
+use crate::context::Context;
+use crate::report::{self, Report};
+
+/// With more, the source would be cut.
+const MOST_INGREDIENTS: usize = 40;
+
+/// Write a recipe's steps for the given ingredients
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    names: Names,
+    #[command(flatten)]
+    model: ModelOptions,
+    /// The words to start with
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    opening: String,
+    /// Another seed gives other steps
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+    /// From 0, the likeliest words, to 2
+    #[arg(long, value_name = "T", default_value_t = TEMPERATURE, value_parser = temperature)]
+    temperature: f32,
+    /// Take the model's own sample, which may leave ingredients out or add others
+    #[arg(long)]
+    unguided: bool,
+}
+
+fn temperature(typed: &str) -> Result<f32, &'static str> {
+    typed.parse().ok().filter(|value| (0.0..=2.0).contains(value)).ok_or("give a number from 0 to 2")
+}
+
+/// "eggs, milk" is a list, and "2 eggs, beaten" a line.
+fn lines(typed: &str) -> Vec<String> {
+    let is_line = typed.contains(char::is_numeric) && typed.matches(',').count() < 2;
+    let starts_anew = |letter| matches!(letter, ';' | '\n') || (letter == ',' && !is_line);
+    typed.split(starts_anew).map(str::to_owned).collect()
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let writer = Writer::load(&self.model.locate(context)?.path)?;
+        let checklist = writer.checklist(&Vec::from_iter(self.names.all().iter().flat_map(|typed| lines(typed))));
+        let given = checklist.labels();
+        if !(1..=MOST_INGREDIENTS).contains(&given.len()) {
+            let message = format!("the number of different ingredients is {}", given.len());
+            return Err(Error::input(
+                message,
+                format!("give from 1 to {MOST_INGREDIENTS}, such as eggs \"brown sugar\""),
+            ));
+        }
+        for unknown in checklist.unknown() {
+            report::note(&format!("{unknown:?} is not a known ingredient, so the steps may leave it out"));
+        }
+        let Self { seed, temperature, .. } = self;
+        let request = Request { opening: &self.opening, seed, temperature, guided: !self.unguided };
+        let mut heading = Some(format!("{NOTICE}\n\nIngredients: {}\n\n", given.join(", ")));
+        let text = writer.write(&checklist, &request, |piece| {
+            if !context.json {
+                report::stream(&(heading.take().unwrap_or_default() + piece));
+            }
+        })?;
+        let ticks = checklist.tick(&text);
+        let (unused, invented) = (checklist.unused(&ticks).join(", "), ticks.invented.join(", "));
+        let remarks = [("Not used", unused), ("Not among the ingredients", invented)];
+        let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
+        let json = json!({
+            "generated": true,
+            "notice": NOTICE,
+            "ingredients": given,
+            "instructions": Vec::from_iter(text.lines()),
+            "unused": checklist.unused(&ticks),
+            "invented": ticks.invented,
+            "seed": seed,
+        });
+        Ok(Report::new(json, String::from_iter(remarks.map(|(what, names)| format!("\n\n{what}: {names}"))) + "\n"))
+    }
+}
