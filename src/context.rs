@@ -1,16 +1,19 @@
-//! What every command is given: the workspace, the Hub, and the policies built into the binary.
+//! What every command is given: the workspace, the Hub, the policies built into the binary, and what typed names mean.
 
 use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use docket_base::{Error, Result};
+use docket_base::{Error, Result, document};
 use docket_hub::{HUGGING_FACE, Hub};
 use docket_local_hub::{LocalHub, Options};
-use docket_receipt::Workspace;
+use docket_receipt::{Receipt, TrustFile, Workspace};
 use docket_release::policy::BuiltIn;
 use docket_release::{Desk, Pen};
 use include_dir::{Dir, include_dir};
+
+/// Names the folder for downloaded models. Set to nothing, it turns the cache off.
+pub const CACHE: &str = "DOCKET_CACHE";
 
 static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
 
@@ -42,6 +45,37 @@ impl Context {
     pub fn input(&self, path: &Path) -> PathBuf {
         let inside = self.workspace.join(path);
         if !inside.exists() && path.exists() { path.to_owned() } else { inside }
+    }
+
+    /// The file of `--trust`. An audited workspace must not slip its own key in under the name of the auditor's.
+    pub fn pinned(&self, path: &Path) -> Result<PathBuf> {
+        let inside = self.workspace.join(path);
+        if path.is_file() && inside.is_file() && document::read_bytes(path)? != document::read_bytes(&inside)? {
+            let message = format!("--trust could mean {} or {}, and they differ", path.display(), inside.display());
+            return Err(Error::input(message, "give the whole path of the key that you trust"));
+        }
+        Ok(self.input(path))
+    }
+
+    /// The pinned keys, or else the workspace's trust file if it has one.
+    pub fn keys(&self, pinned: Option<&Path>) -> Result<Option<TrustFile>> {
+        let own = Some(self.workspace.trust_path()).filter(|path| path.exists());
+        pinned.map(|path| self.pinned(path)).transpose()?.or(own).map(|path| TrustFile::read(&path)).transpose()
+    }
+
+    /// A receipt by its file or its id, and where it is kept.
+    pub fn receipt(&self, typed: &Path) -> Result<(Receipt, PathBuf)> {
+        let places = [self.input(typed), self.workspace.receipts().join(typed)];
+        if let Some(path) = places.into_iter().find(|path| path.is_file()) {
+            return Ok((Receipt::read(&path)?, path));
+        }
+        let id =
+            typed.to_str().filter(|id| id.trim().bytes().all(|digit| digit.is_ascii_hexdigit())).ok_or_else(|| {
+                Error::input(format!("{} is no receipt's file or id", typed.display()), "see `docket receipt list`")
+            })?;
+        let receipt = self.workspace.ledger()?.find(id)?.clone();
+        let path = self.workspace.receipts().join(receipt.file_name());
+        Ok((receipt, path))
     }
 
     /// The folder that `--hub` names, unless it names a URL.
@@ -91,20 +125,30 @@ impl Context {
         Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies())?, None))
     }
 
-    /// Downloads the `wanted` files of a Hub repo, checked against the Hub's digests.
+    /// Where downloaded models are kept. A local Hub is on this disk already, so only `DOCKET_CACHE` caches its files.
+    #[cfg(feature = "recipes")]
+    fn cache(hub: &Hub) -> Result<Option<PathBuf>> {
+        Ok(match env::var_os(CACHE) {
+            Some(folder) => (!folder.is_empty()).then(|| folder.into()),
+            None if hub.id()?.is_local() => None,
+            None => dirs::cache_dir().map(|folder| folder.join("docket").join("models")),
+        })
+    }
+
+    /// The `wanted` files of a Hub repo, checked against the Hub's digests.
     #[cfg(feature = "recipes")]
     pub fn fetch(
         &self,
         repo: &docket_receipt::RepoId,
         revision: Option<&str>,
         wanted: impl Fn(&docket_receipt::RepoPath) -> bool,
-    ) -> Result<(tempfile::TempDir, docket_hub::Info)> {
+    ) -> Result<(docket_hub::LocalCopy, docket_hub::Info)> {
         let hub = self.connect()?;
         let info = hub.existing(repo, revision)?;
         let mut files = hub.tree(&info.id, &info.commit)?.files;
         files.retain(|path, _| wanted(path));
-        let copy = docket_base::IoContext::writing(tempfile::tempdir(), &env::temp_dir())?;
-        hub.fetch(&info.id, &info.commit, &files, Some(copy.path()))?;
-        Ok((copy, info))
+        // A dataset is read once, into a corpus.
+        let cache = Self::cache(&hub)?.filter(|_| repo.kind == docket_receipt::RepoKind::Model);
+        Ok((hub.copy(&info.id, &info.commit, &files, cache.as_deref())?, info))
     }
 }

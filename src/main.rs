@@ -2,13 +2,14 @@
 
 mod commands;
 mod context;
+mod interrupt;
 mod report;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use docket_base::{Error, Result};
+use docket_base::{Error, Result, progress};
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -56,5 +57,6 @@ fn main() -> ExitCode {
     }
     let cli = Cli::parse();
     let as_json = cli.json;
-    report::print(cli.run(), as_json)
+    progress::spin();
+    report::print(interrupt::watch().and_then(|()| cli.run()), as_json)
 }

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use docket_base::{Exit, Result};
+use docket_base::{Exit, Result, progress};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -34,23 +34,29 @@ fn harmless(text: &str) -> String {
 
 /// A line on standard error.
 pub fn note(text: &str) {
-    // There is nowhere left to report a failure of standard error.
-    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
+    progress::note(&harmless(text));
 }
 
 /// A line on standard output, ahead of the report. If that fails, so will the report, which then says so.
-#[cfg(feature = "recipes")]
 pub fn say(text: &str) {
-    stream(&format!("{text}\n"));
+    let _ = progress::suspend(|| writeln!(std::io::stdout(), "{}", harmless(text)));
 }
 
-/// The same, for part of a line.
+/// The same, for part of a line. The text is then its own progress, and no bar may draw over it.
 #[cfg(feature = "recipes")]
 pub fn stream(text: &str) {
+    progress::stop();
     let _ = write!(std::io::stdout(), "{}", harmless(text)).and_then(|()| std::io::stdout().flush());
 }
 
+/// A server's first line. It then waits for visitors, which is no work to show progress for.
+pub fn announce(url: &str, as_json: bool) {
+    progress::stop();
+    say(&if as_json { json!({ "url": url }).to_string() } else { url.to_owned() });
+}
+
 pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {
+    progress::stop();
     let report = result.unwrap_or_else(|error| {
         note(&format!("error: {}\nhelp: {}", error.message, error.help));
         Report::new(json!({ "error": error }), "").with_exit(error.exit)

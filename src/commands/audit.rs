@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use docket_base::progress::counted;
 use docket_base::{Result, output};
-use docket_receipt::{Kind, Ledger, RepoId, TrustFile};
+use docket_receipt::{Kind, Ledger, RepoId};
 use docket_release::audit::{Audit, Event, Request};
 
 use super::plan_text::shortened;
@@ -40,17 +40,11 @@ fn receipt_id(text: &str) -> Result<String, &'static str> {
     if is_id { Ok(text.to_lowercase()) } else { Err("a receipt id is 64 hexadecimal digits, or at least its first 12") }
 }
 
-/// The pinned keys, or else the workspace's trust file if it has one.
-pub fn keys(context: &Context, pinned: Option<&PathBuf>) -> Result<Option<TrustFile>> {
-    let own = Some(context.workspace.trust_path()).filter(|path| path.exists());
-    pinned.map(|path| context.input(path)).or(own).map(|path| TrustFile::read(&path)).transpose()
-}
-
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let page = self.report.as_ref().map(|path| context.output(path));
         page.as_deref().map_or(Ok(()), output::ensure_absent)?;
-        let keys = keys(context, self.trust.as_ref())?;
+        let keys = context.keys(self.trust.as_deref())?;
         let hub = (!self.offline).then(|| context.connect()).transpose()?;
         let hub = hub.map(|hub| if self.anonymous { hub.anonymous() } else { hub });
         let request = Request {

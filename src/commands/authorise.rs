@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
 use docket_receipt::facts::Authorisation;
-use docket_receipt::{Draft, Inventory, Kind, Trust, folder};
+use docket_receipt::{Draft, Inventory, Kind, folder};
 use docket_release::{Data, License};
 use serde_json::json;
 
@@ -37,7 +37,7 @@ impl Args {
         let (notary, path) = (workspace.notary()?, super::links::dataset_in(context.input(&self.folder)));
         let (index, ledger) =
             (workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?, workspace.ledger()?);
-        let data = Data::behind(&[index.id], &ledger, &Trust::new(&workspace.own_keys()?, &ledger));
+        let data = Data::behind(&[index.id], &ledger, &workspace.trust(&ledger)?);
         let (corpus, data) = data.and_then(|data| Some((data.corpus()?, data))).ok_or_else(|| {
             Error::refused(
                 format!("the corpus receipt behind {} is missing", path.display()),

@@ -8,15 +8,8 @@ use serde_json::json;
 use crate::context::Context;
 use crate::report::Report;
 
-/// Back up and restore the corpora and runs that git does not keep
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Archive what workspace.json lists, and pin it in workspace.lock.json
     Pack {
         /// The archive to write [default: bundles/workspace-DIGEST.tar.gz]
@@ -32,20 +25,18 @@ enum Action {
     Verify,
 }
 
-impl Args {
+impl Action {
     pub fn run(self, context: &Context) -> Result<Report> {
         let workspace = &context.workspace;
-        match self.action {
-            Action::Pack { out } => {
-                Ok(packed(bundle::pack(workspace, out.map(|out| context.output(&out)).as_deref())?))
-            }
-            Action::Restore { archive } => {
+        match self {
+            Self::Pack { out } => Ok(packed(bundle::pack(workspace, out.map(|out| context.output(&out)).as_deref())?)),
+            Self::Restore { archive } => {
                 let done = bundle::restore(workspace, archive.map(|archive| context.input(&archive)).as_deref())?;
                 let text =
                     format!("Restored {}; {} already there.", counted(done.restored.len(), "file"), done.already_there);
                 Ok(Report::new(done, text))
             }
-            Action::Verify => Ok(surveyed(&bundle::verify(workspace)?)),
+            Self::Verify => Ok(surveyed(&bundle::verify(workspace)?)),
         }
     }
 }

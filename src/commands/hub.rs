@@ -1,22 +1,13 @@
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use docket_base::{Error, IoContext, Result};
+use docket_base::{Error, Result};
 use docket_local_hub::{Account, LocalHub, Options};
-use serde_json::json;
 
 use crate::context::Context;
-use crate::report::{Report, note};
-
-/// Run a Hub in a folder, for rehearsals and tests
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
+use crate::report::{Report, announce, note};
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Serve a local Hub on 127.0.0.1 until stopped; its URL is the first line printed
     Serve {
         /// The Hub's folder; made if it is missing or empty
@@ -53,16 +44,15 @@ fn accounts(users: Vec<(String, String)>, orgs: &[(String, String)]) -> Result<V
     Ok(accounts)
 }
 
-impl Args {
+impl Action {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let Action::Serve { folder, port, users, orgs } = self.action;
+        let Self::Serve { folder, port, users, orgs } = self;
         let who = if users.is_empty() { "Any token may read and write everything. " } else { "" };
         let folder = context.input(&folder);
         let hub = LocalHub::start(&folder, Options { port, accounts: accounts(users, &orgs)? })?;
-        let line = if context.json { json!({ "url": hub.url() }).to_string() } else { hub.url().to_owned() };
-        writeln!(std::io::stdout(), "{line}").writing(Path::new("standard output"))?;
+        announce(hub.url(), context.json);
         note(&format!("Serving {}. {who}Stop with Ctrl-C.", folder.display()));
-        // A Hub may be killed at any instant, so there is nothing to do on a signal.
+
         loop {
             std::thread::park();
         }

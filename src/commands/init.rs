@@ -13,6 +13,8 @@ use crate::report::Report;
 /// What the documented commands write, none of which belongs in git.
 const IGNORED: [&str; 7] = ["/.docket/", "/bundles/", "/corpus/", "/data/", "/hub/", "/out/", "/runs/"];
 
+const VISIBILITY: &str = "# A new repo is private, unless you add:\n# visibility = \"public\"\n";
+
 /// Make a workspace, and a signing key if there is none
 #[derive(clap::Args)]
 pub struct Args {
@@ -96,7 +98,7 @@ impl Args {
                     policy,
                     format!("# Whatever is not listed is refused.\n{}", document::to_toml(&drafts.policy)?),
                 ),
-                ("manifest", manifest, document::to_toml(&drafts.manifest)?),
+                ("manifest", manifest, document::to_toml(&drafts.manifest)? + VISIBILITY),
             ],
         })
     }

@@ -7,7 +7,7 @@ use docket_base::{Error, Exit, Result, document, output};
 use docket_links::read::{self, OFFERED, RECORDED};
 use docket_links::{Draw, Link, Linker, Manners, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
 use docket_receipt::facts::{LinkReview, LinkVerdict};
-use docket_receipt::{Check, Draft, Inventory, Receipt, Trust};
+use docket_receipt::{Check, Draft, Inventory, Receipt};
 use docket_release::policy;
 use serde_json::json;
 
@@ -89,7 +89,7 @@ pub fn bound(context: &Context) -> Result<f64> {
 /// The workspace's receipts that its own keys signed, oldest first.
 pub fn trusted_receipts(context: &Context) -> Result<Vec<Receipt>> {
     let ledger = context.workspace.ledger()?;
-    let trust = Trust::new(&context.workspace.own_keys()?, &ledger);
+    let trust = context.workspace.trust(&ledger)?;
     Ok(ledger.all().into_iter().filter(|receipt| trust.accepts(receipt)).cloned().collect())
 }
 

@@ -54,8 +54,12 @@ pub enum Command {
     Policy(policy::Args),
     Schema(schema::Args),
     Status(status::Args),
-    Bundle(bundle::Args),
-    Hub(hub::Args),
+    /// Back up and restore the corpora and runs that git does not keep
+    #[command(subcommand)]
+    Bundle(bundle::Action),
+    /// Run a Hub in a folder, for rehearsals and tests
+    #[command(subcommand)]
+    Hub(hub::Action),
     #[cfg(feature = "recipes")]
     #[command(flatten)]
     Recipes(recipes::Command),
@@ -82,8 +86,8 @@ impl Command {
             Self::Policy(args) => args.run(),
             Self::Schema(args) => args.run(),
             Self::Status(args) => args.run(context),
-            Self::Bundle(args) => args.run(context),
-            Self::Hub(args) => args.run(context),
+            Self::Bundle(action) => action.run(context),
+            Self::Hub(action) => action.run(context),
             #[cfg(feature = "recipes")]
             Self::Recipes(command) => command.run(context),
             Self::Completions(args) => args.run(),

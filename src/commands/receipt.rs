@@ -2,14 +2,14 @@ use std::path::{Path, PathBuf};
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result, output};
-use docket_receipt::{Receipt, RepoId, SecretKey, Trust, oms};
+use docket_receipt::{Receipt, RepoId, SecretKey, oms};
 use docket_release::audit::Event;
 use docket_release::import::import;
 use serde_json::json;
 
 use super::plan_text;
 use crate::context::Context;
-use crate::report::Report;
+use crate::report::{Report, note};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -21,7 +21,7 @@ pub enum Action {
     /// Show one receipt; with --json, its in-toto Statement
     Show {
         /// Its id, the start of its id, or its file
-        receipt: String,
+        receipt: PathBuf,
     },
     /// Start a chain from llmmm's unsigned receipts, which are about huggingface.co unless --hub is given
     Import {
@@ -31,19 +31,11 @@ pub enum Action {
     /// Sign a receipt's files as an OpenSSF Model Signing bundle; `key export --oms` prints its key
     Export {
         /// Its id, the start of its id, or its file
-        receipt: String,
+        receipt: PathBuf,
         /// Such as model.sig [default: standard output]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
-}
-
-fn find(context: &Context, typed: &str) -> Result<Receipt> {
-    let places = [context.input(typed.as_ref()), context.workspace.receipts().join(typed)];
-    match places.iter().find(|path| path.is_file()) {
-        Some(path) => Receipt::read(path),
-        None => context.workspace.ledger()?.find(typed).cloned(),
-    }
 }
 
 fn listing<'a>(receipts: impl Iterator<Item = &'a Receipt>) -> Report {
@@ -63,9 +55,16 @@ impl Action {
                     repo.as_ref()
                         .is_none_or(|repo| receipt.facts.repo().is_some_and(|it| it.id.folded() == repo.folded()))
                 };
-                Ok(listing(context.workspace.ledger()?.all().into_iter().filter(is_wanted)))
+                let report = listing(context.workspace.ledger()?.all().into_iter().filter(is_wanted));
+                if report.text.is_empty() {
+                    note(&format!(
+                        "note: no such receipts are in {}; -C names another workspace",
+                        context.workspace.receipts().display()
+                    ));
+                }
+                Ok(report)
             }
-            Self::Show { receipt } => show(&find(context, &receipt)?),
+            Self::Show { receipt } => show(&context.receipt(&receipt)?.0),
             Self::Import { files } => {
                 let hub = context.hub.as_ref().map(|_| context.connect()?.id()).transpose()?;
                 let files: Vec<PathBuf> = files.iter().map(|file| context.input(file)).collect();
@@ -77,7 +76,7 @@ impl Action {
                 );
                 Ok(Report::new(report.json, format!("{}\n{closing}", report.text).trim_start()))
             }
-            Self::Export { receipt, out } => export(context, &find(context, &receipt)?, out.as_deref()),
+            Self::Export { receipt, out } => export(context, &context.receipt(&receipt)?.0, out.as_deref()),
         }
     }
 }
@@ -103,7 +102,7 @@ fn show(receipt: &Receipt) -> Result<Report> {
 
 fn export(context: &Context, receipt: &Receipt, out: Option<&Path>) -> Result<Report> {
     // The bundle is a new signature, so it must not lend weight to a stranger's receipt.
-    Trust::new(&context.workspace.own_keys()?, &context.workspace.ledger()?).require(receipt)?;
+    context.workspace.trust(&context.workspace.ledger()?)?.require(receipt)?;
     let name = receipt.facts.repo().map_or(receipt.kind().name(), |repo| &repo.id.name);
     let bundle = oms::export(name, &receipt.files, &SecretKey::load()?)?;
     let Some(path) = out.map(|path| context.output(path)) else {

@@ -9,7 +9,7 @@ use docket_release::{Manifest, Release, adopt};
 use serde_json::json;
 
 use super::plan_text;
-use crate::context::Context;
+use crate::context::{CACHE, Context};
 use crate::report::Report;
 
 /// Gate the folders of a manifest and show the plan; with --publish, carry it out
@@ -107,7 +107,7 @@ impl Args {
     }
 }
 
-/// Has a fresh docket load the model from the Hub, so that nothing of this process or folder can help it.
+/// Has a fresh docket load the model from the Hub, so that no cache, and nothing of this process or folder, can help it.
 fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
     const NAME: &str = "reload";
     if !cfg!(feature = "recipes") {
@@ -115,7 +115,8 @@ fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
     }
     let mut arguments = vec!["recipe".to_owned(), "check".to_owned(), repo.to_string(), format!("--revision={commit}")];
     arguments.extend(context.hub.iter().map(|hub| format!("--hub={hub}")));
-    let run = |docket| Command::new(docket).arg("-C").arg(&context.workspace.root).args(&arguments).output();
+    let run =
+        |docket| Command::new(docket).env(CACHE, "").arg("-C").arg(&context.workspace.root).args(&arguments).output();
     let unfinished =
         |cause: String| Error::unfinished(format!("cannot reload {repo}: {cause}"), "run the same command again");
     let output = std::env::current_exe().and_then(run).map_err(|cause| unfinished(cause.to_string()))?;

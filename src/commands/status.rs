@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use docket_base::{Exit, Result, document, output};
-use docket_receipt::Trust;
 use docket_release::status;
 use serde_json::json;
 
@@ -22,7 +21,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let ledger = context.workspace.ledger()?;
-        let section = status::section(&ledger, &Trust::new(&context.workspace.own_keys()?, &ledger))?;
+        let section = status::section(&ledger, &context.workspace.trust(&ledger)?)?;
         if !self.write && !self.check {
             return Ok(Report::new(json!({ "section": section }), section));
         }

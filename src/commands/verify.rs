@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use docket_base::progress::counted;
 use docket_base::{Error, Exit, Result, document};
 use docket_receipt::folder::BOOKKEEPING;
-use docket_receipt::{Receipt, oms};
+use docket_receipt::oms;
 use docket_release::verify::{self, Comparison};
 use serde_json::json;
 
@@ -15,8 +15,8 @@ use crate::report::Report;
 pub struct Args {
     /// As it was released, or as `hf download` left it
     folder: PathBuf,
-    /// A receipt, or a bundle such as model.sig
-    #[arg(long, value_name = "FILE")]
+    /// A receipt's file or id, or a bundle such as model.sig
+    #[arg(long, value_name = "FILE|ID")]
     receipt: PathBuf,
     /// The keys that you trust: a PEM public key or a trust file
     #[arg(long, value_name = "FILE")]
@@ -29,17 +29,18 @@ pub struct Args {
 impl Args {
     pub fn run(mut self, context: &Context) -> Result<Report> {
         let (folder, file) = (context.input(&self.folder), context.input(&self.receipt));
-        let (bytes, origin) = (document::read_bytes(&file)?, file.display().to_string());
+        let (bytes, origin) =
+            (file.is_file().then(|| document::read_bytes(&file)).transpose()?, file.display().to_string());
+        let is_bundle = bytes.as_ref().map_or(Ok(false), |bytes| oms::is_bundle(bytes, &origin))?;
         self.ignore.extend(BOOKKEEPING.map(str::to_owned).into_iter().chain(place_within(&file, &folder)));
-
-        let (signer, count, comparison) = if oms::is_bundle(&bytes) {
+        let (signer, count, comparison) = if let Some(bytes) = bytes.filter(|_| is_bundle) {
             let missing = || {
                 Error::input(
                     format!("{origin} is a Model Signing bundle, which holds no key"),
                     "give its public key as --trust",
                 )
             };
-            let key = context.input(self.trust.as_ref().ok_or_else(missing)?);
+            let key = context.pinned(self.trust.as_ref().ok_or_else(missing)?)?;
             let signed = oms::open(&bytes, &origin, &key)?;
             self.ignore.extend(signed.ignored);
             (
@@ -48,8 +49,8 @@ impl Args {
                 verify::against_digests(&folder, &signed.files, &self.ignore)?,
             )
         } else {
-            let receipt = Receipt::parse(&bytes, &origin)?;
-            if let Some(keys) = super::audit::keys(context, self.trust.as_ref())? {
+            let (receipt, file) = context.receipt(&self.receipt)?;
+            if let Some(keys) = context.keys(self.trust.as_deref())? {
                 verify::ensure_trusted(&receipt, &file, &keys)?;
             }
             (

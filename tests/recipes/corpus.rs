@@ -154,3 +154,20 @@ fn the_starter_corpus_is_seeded_labelled_and_wholly_matched() {
     let built = kitchen.json("corpus build a.jsonl --out corpus");
     assert_eq!((&built["generated"], &built["learned"], &built["unmatched"]), (&json!(true), &json!(0), &json!([])));
 }
+
+#[test]
+fn a_wrapped_list_is_read_like_a_bare_one_however_long() {
+    let kitchen = Kitchen::new();
+    // The long list has more values than one record may.
+    for count in [3, 12_000] {
+        let recipe = |id| serde_json::json!({ "id": id, "ingredients": ["salt"], "vector": vec![0; 100] });
+        let recipes: Vec<_> = (0..count).map(recipe).collect();
+        let by_id: serde_json::Value = recipes.iter().map(|it| (it["id"].to_string(), it.clone())).collect();
+        for (name, wrapped) in [("list", serde_json::json!(recipes)), ("map", by_id)] {
+            let file = serde_json::json!({ "about": { "pages": 1 }, "data": { "recipes": wrapped }, "next": {} });
+            kitchen.write("wrapped.json", file.to_string());
+            let built = kitchen.json(&format!("corpus build wrapped.json --out {name}-{count}"));
+            assert_eq!([&built["read"], &built["kept"]], [count; 2], "{name}");
+        }
+    }
+}

@@ -65,7 +65,7 @@ impl Kitchen {
         let mut command = Command::new(env!("CARGO_BIN_EXE_docket"));
         command.args(["--hub", "hub"]).args(shlex::split(line).unwrap()).current_dir(self.path(""));
         command.env("DOCKET_KEY", self.0.path().join("key.pem")).env("HF_HOME", self.0.path());
-        command.env_remove("DOCKET_KEY_PEM").env_remove("HF_TOKEN");
+        command.env_remove("DOCKET_KEY_PEM").env_remove("DOCKET_CACHE").env_remove("HF_TOKEN");
         command
     }
 

@@ -117,7 +117,14 @@ pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weigh
     while checkpoints() < stages {
         assert!(child.try_wait().unwrap().is_none(), "it ended without saving");
     }
-    child.kill().and_then(|()| child.wait()).unwrap();
+    // Where there are signals, by the one that lets docket clear up: that must spare the checkpoints.
+    if cfg!(unix) {
+        std::process::Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+    } else {
+        child.kill().unwrap();
+    }
+    assert!(!child.wait().unwrap().success());
+    assert!(cfg!(not(unix)) || !names().any(|name| name.to_string_lossy().starts_with(".partial")));
 
     assert_eq!(kitchen.run(0, &train("killed"))[1].matches("carrying on from step").count(), stages);
     let weights = |run: &str| std::fs::read(kitchen.path(run).join(weights)).unwrap();

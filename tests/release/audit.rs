@@ -184,3 +184,23 @@ fn status_keeps_a_readme_section_in_step_with_the_ledger() {
     rig.release(0, "v2", "");
     rig.run(1, "status --check");
 }
+
+#[test]
+fn an_audited_workspace_cannot_supply_the_pinned_key() {
+    let rig = Rig::released();
+    rig.write("docket.pub", rig.read("../key.pub"));
+    rig.write("../docket.pub", docket_receipt::SecretKey::from_seed([2; 32]).public_pem());
+    let from_outside = |code, line| expect(code, rig.command(line).current_dir(&rig.home).output().unwrap());
+    assert_says(&from_outside(2, "-C work audit --offline --trust docket.pub"), &["they differ"]);
+    assert_says(&from_outside(0, "-C work audit --offline --trust key.pub"), &["Verdict: verified"]);
+}
+
+#[test]
+fn verify_takes_the_id_that_the_list_shows_and_names_what_else_it_was_given() {
+    let rig = Rig::released();
+    let id = &rig.run(0, "receipt list")[..12];
+    assert_says(&rig.run(0, &format!("verify model --receipt {id} --trust ../key.pub")), &["Verdict: verified"]);
+    assert_says(&rig.run(2, "verify model --receipt receipts"), &["docket receipt list"]);
+    rig.write("model.sig", "{\"mediaType\": ");
+    assert_says(&rig.run(2, "verify model --receipt model.sig"), &["model.sig: EOF", "Model Signing bundle"]);
+}

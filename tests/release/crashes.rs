@@ -128,6 +128,16 @@ fn a_rate_limit_is_waited_out_unless_it_is_long() {
 }
 
 #[test]
+fn a_creation_that_meets_another_operation_is_tried_again() {
+    let rig = Rig::new();
+    let message = "Cannot create repo: another conflicting operation is in progress";
+    let busy = Fault::Answer { status: 409, headers: vec![("x-error-message".to_owned(), message.to_owned())] };
+    let happened = fail_once(&rig, busy, |request| request.path.ends_with("/repos/create"));
+    rig.run(0, PUBLISH);
+    assert!(happened.load(SeqCst));
+}
+
+#[test]
 fn a_concurrent_push_is_never_overwritten() {
     let rig = Rig::released();
     rig.write("model/config.json", "[]");

@@ -29,7 +29,7 @@ fn schemas_are_those_in_the_schemas_folder() {
 /// These receipts are never signed again: they stand for every ledger that users hold.
 #[test]
 fn the_example_ledger_still_verifies() {
-    let audit = Rig::new().json(0, &format!("-C '{ROOT}' audit --offline --trust policies/trust.toml"));
+    let audit = Rig::new().json(0, &format!("-C '{ROOT}' audit --offline --trust '{ROOT}/policies/trust.toml'"));
     assert_eq!(audit["verdict"], "verified");
     let ledger = docket_receipt::Ledger::read(&Path::new(ROOT).join("receipts")).unwrap();
     assert_eq!(audit["receipts"], fs::read_dir(Path::new(ROOT).join("receipts")).unwrap().count());

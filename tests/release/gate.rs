@@ -185,3 +185,15 @@ fn a_git_workspace_must_be_committed_and_if_the_policy_says_so_pushed() {
     let shown = rig.json(0, &format!("receipt show {receipt}"));
     assert_eq!(shown["statement"]["predicate"]["facts"]["source"]["commit"], git(&rig, "rev-parse HEAD").trim());
 }
+
+#[test]
+fn slips_of_the_hand_are_named() {
+    let rig = Rig::new();
+    rig.write("model/data/.cache/rows.txt", "x");
+    assert_says(&rig.run(1, PUBLISH), &["data/.cache/rows.txt: the Hub takes nothing under .cache"]);
+    rig.edit("releases/v1.toml", "folder = 'model'", "folder = ''");
+    assert_says(&rig.run(2, PUBLISH), &["the folder of acme/model is blank"]);
+    rig.edit("releases/v1.toml", "tag = ", "tag =\u{a0}");
+    assert_says(&rig.run(2, PUBLISH), &["line 1", "no-break space"]);
+    assert_says(&rig.run(2, "key generate"), &["keep it", "key rotate"]);
+}

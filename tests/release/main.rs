@@ -4,9 +4,14 @@ mod adopt;
 mod audit;
 mod crashes;
 mod delete;
+mod downloads;
 mod formats;
 mod gate;
+#[cfg(unix)]
+mod interrupts;
 mod keys;
+#[cfg(target_os = "linux")]
+mod limits;
 mod publish;
 mod relicense;
 mod rig;

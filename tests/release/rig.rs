@@ -146,7 +146,11 @@ impl Rig {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.path("")).env("HF_HOME", self.home.path()).env("HF_ENDPOINT", self.server.url());
         command.env("DOCKET_KEY", self.home.path().join("key.pem")).env("HF_TOKEN", "token-alice");
-        command.env_remove("DOCKET_KEY_PEM").env_remove("HUGGING_FACE_HUB_TOKEN").env_remove("HF_TOKEN_PATH");
+        let others =
+            "DOCKET_KEY_PEM DOCKET_CACHE HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_PROFILE HF_HUB_DISABLE_IMPLICIT_TOKEN";
+        for name in others.split(' ') {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -17,6 +17,9 @@ use crate::{Error, IoContext, Result, output};
 
 /// The most that docket holds in memory for one document, card or licence.
 pub const MAX_BYTES: u64 = 64 << 20;
+/// Parsed, a tiny value takes a hundred times its bytes, so size alone does not bound memory.
+const MAX_JSON_MARKS: usize = 5_000_000;
+const MAX_TOML_BYTES: usize = 4 << 20;
 
 /// A type with a file `schemas/<SCHEMA>.json`, which is generated from it.
 pub trait Document: Serialize + DeserializeOwned + JsonSchema {
@@ -95,15 +98,36 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(without_bom(decode(&read_bytes(path)?, path.display())?).to_owned())
 }
 
+/// Any JSON, after any byte-order mark, within the limit on its number of values.
+pub fn parse_value<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    if text.len() > MAX_JSON_MARKS && text.bytes().filter(|byte| b"[{,:".contains(byte)).count() > MAX_JSON_MARKS {
+        return Err(format!("it has more than the limit of {} million keys and values", MAX_JSON_MARKS / 1_000_000));
+    }
+    serde_json::from_str(without_bom(text)).map_err(|cause| cause.to_string())
+}
+
 pub fn parse_json<T: Document>(bytes: &[u8], origin: impl Display) -> Result<T> {
     let text = without_bom(decode(bytes, &origin)?);
-    validate::<T>(&serde_json::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))?, &origin)?;
+    validate::<T>(&parse_value(text).map_err(|cause| invalid::<T>(&origin, cause))?, &origin)?;
     // From the text again, not the value: this pass refuses repeated keys and knows line numbers.
     serde_json::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))
 }
 
 pub fn parse_toml<T: Document>(text: &str, origin: impl Display) -> Result<T> {
-    let document = toml::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))?;
+    if text.len() > MAX_TOML_BYTES {
+        return Err(invalid::<T>(origin, format!("it is larger than the limit of {} MiB", MAX_TOML_BYTES >> 20)));
+    }
+    let document = toml::from_str(text).map_err(|cause| {
+        // Pasted from a web page, it looks like any other space.
+        let is_pasted = cause
+            .span()
+            .and_then(|span| text.get(span.start..)?.lines().next())
+            .is_some_and(|rest| rest.contains('\u{a0}'));
+        invalid::<T>(
+            &origin,
+            format!("{cause}{}", if is_pasted { "this line has a no-break space: type a plain one" } else { "" }),
+        )
+    })?;
     checked_value(&document, origin)?;
     Ok(document)
 }

@@ -1,9 +1,11 @@
-//! What every docket crate shares: errors, schema-checked documents, atomic outputs and progress.
+//! What every docket crate shares: errors, schema-checked documents, cards' YAML, atomic outputs and progress.
 
 pub mod document;
 mod error;
+pub mod front_matter;
 pub mod output;
 pub mod progress;
+pub mod scratch;
 
 pub use document::Document;
 pub use error::{Error, Exit, IoContext, Result};

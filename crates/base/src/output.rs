@@ -4,12 +4,10 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile, TempDir};
+use tempfile::TempPath;
 
+use crate::scratch::{PRIVATE, SHARED, Scratch};
 use crate::{Error, IoContext, Result};
-
-/// Work in progress sits beside its destination under this prefix, so that a rename can finish it.
-pub const PARTIAL_PREFIX: &str = ".partial-";
 
 fn exists(path: &Path) -> Error {
     Error::input(
@@ -23,64 +21,61 @@ pub fn ensure_absent(path: &Path) -> Result<()> {
     if path.symlink_metadata().is_ok() { Err(exists(path)) } else { Ok(()) }
 }
 
-fn parent_of(path: &Path) -> Result<&Path> {
-    let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    fs::create_dir_all(parent).writing(parent)?;
-    Ok(parent)
-}
-
-#[cfg_attr(not(unix), expect(unused_variables))]
-fn partial(mode: u32) -> Builder<'static, 'static> {
-    let mut builder = Builder::new();
-    builder.prefix(PARTIAL_PREFIX);
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    builder
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn parent_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
 }
 
 /// A file that is written in pieces and appears only when finished.
 pub struct StagedFile {
-    file: NamedTempFile,
+    // Closed before it is removed, as Windows wants.
+    file: fs::File,
+    scratch: Scratch,
     destination: PathBuf,
 }
 
 impl StagedFile {
     pub fn new(destination: &Path) -> Result<Self> {
-        Self::with_mode(destination, 0o666)
+        Self::with_mode(destination, SHARED)
     }
 
     /// Readable by its owner alone.
     pub fn private(destination: &Path) -> Result<Self> {
-        Self::with_mode(destination, 0o600)
+        Self::with_mode(destination, PRIVATE)
     }
 
     fn with_mode(destination: &Path, mode: u32) -> Result<Self> {
-        let file = partial(mode).tempfile_in(parent_of(destination)?).writing(destination)?;
-        Ok(Self { file, destination: destination.to_owned() })
+        let (scratch, file) = Scratch::file_in(parent_of(destination), mode).writing(destination)?;
+        Ok(Self { file, scratch, destination: destination.to_owned() })
     }
 
     pub fn file(&mut self) -> &mut fs::File {
-        self.file.as_file_mut()
+        &mut self.file
     }
 
     pub fn holding(mut self, bytes: impl AsRef<[u8]>) -> Result<Self> {
-        self.file.as_file_mut().write_all(bytes.as_ref()).writing(&self.destination)?;
+        self.file.write_all(bytes.as_ref()).writing(&self.destination)?;
         Ok(self)
     }
 
     /// Puts the file in place, unless something is there.
     pub fn finish(self) -> Result<()> {
-        self.file.as_file().sync_all().writing(&self.destination)?;
-        match self.file.persist_noclobber(&self.destination) {
-            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Err(exists(&self.destination)),
-            placed => placed.map(drop).map_err(|failure| failure.error).writing(&self.destination),
+        self.file.sync_all().writing(&self.destination)?;
+        match self.scratch.finish(|path| {
+            Ok::<_, std::io::Error>(TempPath::try_from_path(path)?.persist_noclobber(&self.destination)?)
+        }) {
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Err(exists(&self.destination)),
+            placed => placed.writing(&self.destination),
         }
     }
 
-    /// Puts the file in place of the one that is there.
+    /// Puts the file in place of the one that is there, with that one's permissions.
     pub fn replace(self) -> Result<()> {
-        self.file.as_file().sync_all().writing(&self.destination)?;
-        self.file.persist(&self.destination).map(drop).map_err(|failure| failure.error).writing(&self.destination)
+        if let Ok(old) = self.destination.metadata() {
+            self.file.set_permissions(old.permissions()).writing(&self.destination)?;
+        }
+        self.file.sync_all().writing(&self.destination)?;
+        self.scratch.finish(|path| fs::rename(path, &self.destination)).writing(&self.destination)
     }
 }
 
@@ -89,21 +84,22 @@ pub fn create(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     StagedFile::new(path)?.holding(bytes)?.finish()
 }
 
-/// Swaps a file's content in one step. For the few files that a command exists to edit.
+/// Swaps a file's content in one step. For the few files that a command exists to edit. A link stays a link.
 pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    StagedFile::new(path)?.holding(bytes)?.replace()
+    let target = if path.is_symlink() { &path.canonicalize().writing(path)? } else { path };
+    StagedFile::new(target)?.holding(bytes)?.replace()
 }
 
 /// A folder that is filled out of sight and appears only when finished. Dropped unfinished, it vanishes.
 pub struct StagedFolder {
-    folder: TempDir,
+    folder: Scratch,
     destination: PathBuf,
 }
 
 impl StagedFolder {
     pub fn new(destination: &Path) -> Result<Self> {
         ensure_absent(destination)?;
-        let folder = partial(0o777).tempdir_in(parent_of(destination)?).writing(destination)?;
+        let folder = Scratch::folder_in(parent_of(destination), SHARED)?;
         Ok(Self { folder, destination: destination.to_owned() })
     }
 
@@ -111,10 +107,24 @@ impl StagedFolder {
         self.folder.path()
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(self) -> Result<()> {
         ensure_absent(&self.destination)?;
-        fs::rename(self.folder.path(), &self.destination).writing(&self.destination)?;
-        self.folder.disable_cleanup(true);
-        Ok(())
+        self.folder.finish(|path| fs::rename(path, &self.destination)).writing(&self.destination)
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_its_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    StagedFile::private(&file).unwrap().finish().unwrap();
+    symlink(&file, &link).unwrap();
+    replace(&link, "new").unwrap();
+    assert_eq!(
+        (fs::read(&file).unwrap(), file.metadata().unwrap().permissions().mode() & 0o777),
+        ("new".into(), 0o600)
+    );
+    assert_eq!((link.is_symlink(), folder.path().read_dir().unwrap().count()), (true, 2));
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::transport::{Attempt, header, malformed, retrying};
-use crate::{Hub, Upload};
+use crate::{HUGGING_FACE, Hub, Upload};
 
 const LFS_JSON: &str = "application/vnd.git-lfs+json";
 const FILES_A_CALL: usize = 256;
@@ -45,11 +45,16 @@ fn as_lfs(request: RequestBuilder, body: &Value) -> RequestBuilder {
     request.header(ACCEPT, LFS_JSON).header(CONTENT_TYPE, LFS_JSON).body(body.to_string())
 }
 
-fn parse(href: &str) -> Result<Url> {
-    Url::parse(href).map_err(malformed)
-}
-
 impl Hub {
+    /// A proxy of huggingface.co passes on its addresses unchanged, and those are meant for the proxy.
+    fn action_address(&self, href: &str) -> Result<Url> {
+        let own = href
+            .strip_prefix(HUGGING_FACE)
+            .filter(|path| path.starts_with('/'))
+            .map(|path| self.url().to_owned() + path);
+        Url::parse(own.as_deref().unwrap_or(href)).map_err(malformed)
+    }
+
     /// Uploads those files that the Hub wants in LFS and does not have yet. Returns all that it wants there.
     pub(crate) fn store_large(
         &self,
@@ -137,7 +142,8 @@ impl Hub {
             None => retrying(|| storage.put_whole(action, upload, bar))?,
         }
         if let Some(verify) = verify {
-            let (url, body) = (parse(&verify.href)?, json!({ "oid": upload.sha256, "size": upload.bytes }));
+            let (url, body) =
+                (self.action_address(&verify.href)?, json!({ "oid": upload.sha256, "size": upload.bytes }));
             retrying(|| self.body(self.send(self.request(Method::POST, url.clone()).json(&body), 0)?))?;
         }
         Ok(())
@@ -147,7 +153,8 @@ impl Hub {
         let bar = bar.clone();
         let pieces = upload.open()?.of_size(PIECE_BYTES);
         let counted = pieces.inspect(move |piece| bar.inc(piece.as_ref().map_or(0, |piece| piece.len() as u64)));
-        let request = self.request(Method::PUT, parse(&action.href)?).header(CONTENT_LENGTH, upload.bytes);
+        let request =
+            self.request(Method::PUT, self.action_address(&action.href)?).header(CONTENT_LENGTH, upload.bytes);
         let response = self.send(request.body(Body::wrap_stream(futures_util::stream::iter(counted))), upload.bytes)?;
         self.body(response).map(drop)
     }
@@ -160,15 +167,23 @@ impl Hub {
         }
         let mut parts = Vec::new();
         for (href, part) in addresses.into_values().zip(upload.open()?.of_size(part_bytes)) {
-            let (url, part) = (parse(href)?, part?);
+            let (url, part) = (self.action_address(href)?, part?);
             let response =
                 retrying(|| self.send(self.request(Method::PUT, url.clone()).body(part.clone()), part_bytes))?;
             let etag = header(response.headers(), "etag").ok_or_else(|| malformed("a part got no ETag"))?;
             parts.push(json!({ "partNumber": parts.len() + 1, "etag": etag }));
             bar.inc(part.len() as u64);
         }
-        let (url, body) = (parse(&action.href)?, json!({ "oid": upload.sha256, "parts": parts }));
+        let (url, body) = (self.action_address(&action.href)?, json!({ "oid": upload.sha256, "parts": parts }));
         retrying(|| self.body(self.send(as_lfs(self.request(Method::POST, url.clone()), &body), upload.bytes)?))
             .map(drop)
     }
+}
+
+#[test]
+fn a_proxy_gets_the_requests_that_its_answers_address_to_huggingface_co() {
+    let hub = Hub::new("http://127.0.0.1:1/hf", None).unwrap();
+    let address = |href| hub.action_address(href).unwrap().to_string();
+    assert_eq!(address("https://huggingface.co/a/b.git/verify?c"), "http://127.0.0.1:1/hf/a/b.git/verify?c");
+    assert_eq!(address("https://huggingface.co.example/a"), "https://huggingface.co.example/a");
 }

@@ -5,14 +5,15 @@
 
 mod commit;
 mod content;
+mod copy;
 mod download;
 mod lfs;
 mod read;
+mod token;
 mod transport;
 mod viewer;
 mod write;
 
-use std::env;
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
@@ -24,7 +25,9 @@ use url::Url;
 
 pub use commit::{Landing, NewCommit};
 pub use content::{Content, Upload};
+pub use copy::LocalCopy;
 pub use read::{Account, CommitInfo, Info, Refs, Tree};
+pub use token::stored_token;
 pub use viewer::Viewed;
 
 pub const HUGGING_FACE: &str = "https://huggingface.co";
@@ -46,16 +49,6 @@ struct Shared {
     http: reqwest::Client,
     writer: OnceLock<Result<hf_hub::HFClient>>,
     id: OnceLock<HubId>,
-}
-
-/// The token that `hf` would use.
-pub fn stored_token() -> Option<String> {
-    let file = env::var_os("HF_TOKEN_PATH").map_or_else(|| hf_hub::hf_home().join("token"), Into::into);
-    [env::var("HF_TOKEN").ok(), env::var("HUGGING_FACE_HUB_TOKEN").ok(), std::fs::read_to_string(file).ok()]
-        .into_iter()
-        .flatten()
-        .map(|token| token.trim().to_owned())
-        .find(|token| !token.is_empty())
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -1,10 +1,9 @@
 //! Requests: who gets the token, what is tried again, and how a failure reads.
 
-use std::io::Write;
 use std::time::Duration;
 
 use docket_base::document::MAX_BYTES;
-use docket_base::{Error, Result};
+use docket_base::{Error, Result, progress};
 use reqwest::header::{HeaderMap, LINK, LOCATION, RETRY_AFTER};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
@@ -72,6 +71,7 @@ impl Failure {
             Self::Status { status: 429, wait, .. } => {
                 Some(wait.unwrap_or(backoff)).filter(|wait| *wait <= LONGEST_WAIT)
             }
+            Self::Status { status: 409, message, .. } if message.contains("conflicting operation") => Some(backoff),
             Self::Status { status: 408 | 500 | 502..=504, .. } | Self::Network(_) => Some(backoff),
             _ => None,
         }
@@ -108,7 +108,7 @@ pub(crate) fn retrying<T>(mut attempt: impl FnMut() -> Attempt<T>) -> Attempt<T>
         };
         let Some(pause) = failure.pause(tries_made).filter(|_| tries_made < TRIES) else { return Err(failure) };
         if failure.status() == Some(429) {
-            let _ = writeln!(std::io::stderr(), "the Hub's rate limit is spent; waiting {} s", pause.as_secs());
+            progress::note(&format!("the Hub's rate limit is spent; waiting {} s", pause.as_secs()));
         }
         std::thread::sleep(pause);
     }

@@ -1,7 +1,7 @@
 //! Saving a run in progress, so that the same command carries on after a kill.
 
 use std::fs;
-use std::io::Write;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -64,7 +64,7 @@ impl Saver {
             let progress: Progress = document::parse_json(line, self.path.display())?;
             let mut tensors = Checkpoint::parse(tensors, &self.path)?;
             optimiser.restore(progress.tally, &mut tensors, &job.hardware.device);
-            let _ = writeln!(std::io::stderr(), "carrying on from step {}", progress.tally.steps);
+            docket_base::progress::note(&format!("carrying on from step {}", progress.tally.steps));
             Ok((tensors.fill(module, ROOT, &self.path)?, progress))
         };
         read().map_err(|error: Error| Error::input(error.message, "remove that file to train from the start"))

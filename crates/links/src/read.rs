@@ -10,6 +10,7 @@ use docket_receipt::folder::{self, Symlinks};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::Link;
 
@@ -43,15 +44,20 @@ pub fn file(path: &Path) -> Result<Vec<Link>> {
         .map_err(|problem| Error::input(format!("{}: {problem}", path.display()), FORMAT))
 }
 
+/// One object after another, or an array of them.
 fn json_rows(text: &str) -> Result<Vec<Row>, String> {
-    let (mut records, mut rows) = (serde_json::Deserializer::from_str(text).into_iter::<Value>(), Vec::new());
-    let (mut line, mut counted) = (1, 0);
-    while let Some(record) = records.next() {
-        let record = record.map_err(|cause| cause.to_string())?;
-        line += text[counted..records.byte_offset()].matches('\n').count() as u64;
-        counted = records.byte_offset();
-        let record =
-            record.as_object().ok_or_else(|| format!("the value that ends on line {line} is not an object"))?;
+    let records: Vec<&RawValue> = if text.trim_start().starts_with('[') {
+        document::parse_value(text)?
+    } else {
+        serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>().map_err(|it| it.to_string())?
+    };
+    let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);
+    for record in records.into_iter().map(RawValue::get) {
+        let start = record.as_ptr().addr() - text.as_ptr().addr();
+        line += text[counted..start].matches('\n').count() as u64;
+        counted = start;
+        let record: Value = document::parse_value(record).map_err(|cause| format!("line {line}: {cause}"))?;
+        let record = record.as_object().ok_or_else(|| format!("the value on line {line} is not an object"))?;
         let [url, title] = COLUMNS.map(|column| match record.iter().find(|(name, _)| is_named(name, column)) {
             Some((_, Value::String(text))) => Ok(text.clone()),
             Some((_, Value::Number(number))) => Ok(number.to_string()),
@@ -136,6 +142,7 @@ mod tests {
         for text in [
             "url,title\nhttps://a.example/1,\"Pie, hot\"\n",
             "\u{feff}My links\r\n\r\n Title ;note;URL\r\n;;\r\nPie,  hot;x; https://a.example/1\r\nNo link;;\r\n",
+            "[\n  {\n    \"url\": \"https://a.example/1\",\n    \"title\": \"Pie, hot\"\n  }\n]",
             "url\ttitle\nurl\ttitle\nhttps://a.example/1\tPie, hot",
             "\n{\"URL\": \"https://a.example/1\", \"title\": \"Pie, hot\"}\r\n\r\n{\"url\": null, \"title\": \"x\"}",
         ] {

@@ -17,6 +17,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use axum::http::StatusCode;
+use docket_base::scratch::{self, Scratch};
 use docket_base::{Error, IoContext, Result, document, output};
 use docket_receipt::{RepoId, RepoKind};
 use serde::{Deserialize, Serialize};
@@ -64,8 +65,13 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Never truncated: on Windows a lock also keeps out writers.
+    fn file(folder: &Path) -> io::Result<File> {
+        File::options().write(true).create(true).truncate(false).open(folder.join("lock"))
+    }
+
     fn on(folder: &Path) -> io::Result<Self> {
-        let file = File::create(folder.join("lock"))?;
+        let file = Self::file(folder)?;
         file.lock()?;
         Ok(Self { _file: file })
     }
@@ -75,7 +81,7 @@ pub struct Store {
     pub id: String,
     root: PathBuf,
     _scratch_in_use: Lock,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 fn file_names(folder: &Path) -> io::Result<Vec<String>> {
@@ -99,7 +105,7 @@ impl Store {
         let id_file = folder.join(ID_FILE);
         let present = optional(file_names(folder)).reading(folder)?.unwrap_or_default();
         if !Self::exists(folder) {
-            if folder.is_file() || present.iter().any(|name| !name.starts_with(output::PARTIAL_PREFIX)) {
+            if folder.is_file() || present.iter().any(|name| !name.starts_with(scratch::PREFIX)) {
                 let message = format!("{} is not a local Hub, and is not an empty folder", folder.display());
                 return Err(Error::input(message, "name a local Hub's folder, or a new one"));
             }
@@ -123,12 +129,12 @@ impl Store {
         }
         for entry in fs::read_dir(root.join("scratch"))? {
             let left = entry?.path();
-            if File::create(left.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            if Lock::file(&left).is_ok_and(|lock| lock.try_lock().is_ok()) {
                 // Its server is dead, or is stopping and removing the same files.
                 let _ = fs::remove_dir_all(left);
             }
         }
-        let scratch = TempDir::with_prefix_in("", root.join("scratch"))?;
+        let scratch = Scratch::folder_in(&root.join("scratch"), scratch::SHARED).map_err(io::Error::other)?;
         Ok(Self { id, root, _scratch_in_use: Lock::on(scratch.path())?, scratch })
     }
 

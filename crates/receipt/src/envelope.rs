@@ -1,7 +1,7 @@
 //! The DSSE envelope: a payload and signatures over its exact bytes.
 
 use base64::Engine;
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use docket_base::Document;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,8 +56,10 @@ impl Envelope {
 /// Each try hashes the whole payload, so a file must not be able to ask for thousands.
 const MAX_SIGNATURES: usize = 8;
 
+/// DSSE allows either alphabet, and the URL-safe one often comes without padding.
 fn decode(text: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(text).or_else(|_| BASE64_URL_SAFE.decode(text)).ok()
+    let text = text.trim_end_matches('=');
+    BASE64_STANDARD_NO_PAD.decode(text).or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(text)).ok()
 }
 
 fn pre_authentication_encoding(payload_type: &str, payload: &[u8]) -> Vec<u8> {

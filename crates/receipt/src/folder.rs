@@ -94,11 +94,15 @@ pub fn hash_files(
     files.par_iter().with_max_len(1).map(hash).collect()
 }
 
-/// The inventory of a folder of regular files.
-pub fn inventory(root: &Path) -> Result<Inventory> {
+/// The files of a folder that must hold only regular ones.
+pub fn regular_files(root: &Path) -> Result<Vec<(RepoPath, u64)>> {
     let listing = list(root, Symlinks::Refuse, &BOOKKEEPING)?;
     if let Some((name, reason)) = listing.irregular.first() {
         return Err(Error::input(format!("{}: {reason}", root.join(name).display()), "put a regular file there"));
     }
-    hash_files(root, &listing.files, |_| None)
+    Ok(listing.files)
+}
+
+pub fn inventory(root: &Path) -> Result<Inventory> {
+    hash_files(root, &regular_files(root)?, |_| None)
 }

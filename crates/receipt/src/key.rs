@@ -118,6 +118,10 @@ impl SecretKey {
 
     /// Writes a new file with mode 0600.
     pub fn save(&self, path: &Path) -> Result<()> {
+        if path.exists() {
+            let help = "keep it, as nothing else can sign as that key; `docket key rotate FILE` makes a successor";
+            return Err(Error::input(format!("a key already exists at {}", path.display()), help));
+        }
         // Without the public half: OpenSSL reads only that form.
         let pair = KeypairBytes { secret_key: self.0.to_bytes(), public_key: None };
         let pem = pair.to_pkcs8_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form");

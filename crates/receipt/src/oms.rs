@@ -192,15 +192,12 @@ fn seal(statement: &Statement, key: &SecretKey) -> Result<String> {
     })
 }
 
-/// Whether a file says that it is a Sigstore bundle, as a receipt never does.
-pub fn is_bundle(bytes: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Label {
-        media_type: String,
-    }
-    let label = str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(document::without_bom(text)).ok());
-    label.is_some_and(|label: Label| label.media_type.starts_with(MEDIA_TYPE_FAMILY))
+/// Whether a JSON file has the keys of a Sigstore bundle, as a receipt never does.
+pub fn is_bundle(bytes: &[u8], origin: &str) -> Result<bool> {
+    let file: serde_json::Value = document::parse_value(document::decode(bytes, origin)?).map_err(|cause| {
+        Error::input(format!("{origin}: {cause}"), "name a whole receipt or Model Signing bundle; both are JSON")
+    })?;
+    Ok(["mediaType", "dsseEnvelope"].iter().any(|key| file.get(key).is_some()))
 }
 
 type Verify = Box<dyn Fn(&[u8], &[u8]) -> bool>;
@@ -310,7 +307,7 @@ mod tests {
     #[test]
     fn an_export_opens_with_its_own_key_alone() {
         let bundle = export("m", &inventory(&["a/b", "a.txt", ".gitignore", ".github/x"]), &key(1)).unwrap();
-        assert!(is_bundle(bundle.as_bytes()) && !is_bundle(b"{\"payload\": \"\"}"));
+        assert!(is_bundle(bundle.as_bytes(), "a").unwrap() && !is_bundle(b"{\"payload\": \"\"}", "b").unwrap());
         let described = format!("A key:\n{}\nThe end\n", public_pem(&key(1))).replace('\n', "\r\n");
         let signed = open_with(&bundle, &described).unwrap();
         assert_eq!(signed.files.keys().map(|path| &**path).collect::<Vec<_>>(), ["a.txt", "a/b"]);

@@ -143,7 +143,14 @@ fn open(bytes: &[u8], origin: &str) -> Result<(Vec<u8>, PublicKey)> {
     let verify = |keyid: &str, message: &[u8], signature: &[u8]| {
         keyid.parse::<PublicKey>().ok().filter(|key| key.verifies(message, signature))
     };
+    let names_a_key =
+        envelope.signatures.iter().flat_map(|it| &it.keyid).any(|keyid| keyid.parse::<PublicKey>().is_ok());
     envelope.open(verify).ok_or_else(|| {
+        if !names_a_key {
+            let message =
+                format!("{origin} has no signature by a docket key: it is another tool's envelope, or was edited");
+            return Error::refused(message, "name a receipt that docket wrote, or restore this one");
+        }
         Error::refused(
             format!("{origin} was edited after it was signed: its signature does not match"),
             "restore the file from version control or from the repo's docket-receipts branch",

@@ -130,10 +130,16 @@ impl Trust {
         if self.accepts(receipt) {
             return Ok(());
         }
-        let standing = if self.is_revoked(&receipt.signer) { "revoked before it" } else { "not trusted" };
+        let (standing, remedy) = match self.is_revoked(&receipt.signer) {
+            true => (
+                "revoked before it",
+                "if a receipt in that key's `revoked_after` is missing from receipts/, restore it",
+            ),
+            false => ("not trusted", "if you know the key to be sound, add it with `docket key trust`"),
+        };
         Err(Error::refused(
             format!("receipt {} is signed by key {}, which is {standing}", receipt.file_name(), receipt.signer),
-            "if you know the key to be sound, add it with `docket key trust`; otherwise treat the receipt as forged",
+            format!("{remedy}; otherwise treat the receipt as forged"),
         ))
     }
 }

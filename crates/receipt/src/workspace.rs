@@ -41,6 +41,11 @@ impl Workspace {
         Ok(TrustFile::of(SecretKey::find()?.map(|key| key.public())))
     }
 
+    /// Which of `ledger`'s receipts count under those keys.
+    pub fn trust(&self, ledger: &Ledger) -> Result<Trust> {
+        Ok(Trust::new(&self.own_keys()?, ledger))
+    }
+
     /// Stores a receipt, unless it is stored already.
     pub fn keep(&self, receipt: &Receipt) -> Result<PathBuf> {
         let path = self.receipts().join(receipt.file_name());
@@ -53,7 +58,7 @@ impl Workspace {
     /// The newest trusted receipt of `kind` that lists exactly `files`, which were read from `folder`.
     pub fn receipt_for(&self, kind: Kind, files: &Inventory, folder: &Path) -> Result<Receipt> {
         let ledger = self.ledger()?;
-        let trust = Trust::new(&self.own_keys()?, &ledger);
+        let trust = self.trust(&ledger)?;
         let fits = |receipt: &&Receipt| receipt.kind() == kind && changes(&receipt.files, files).is_empty();
         let found = ledger.all().into_iter().rev().filter(fits).find(|receipt| trust.accepts(receipt));
         found.cloned().ok_or_else(|| {
@@ -80,7 +85,7 @@ pub struct Notary {
 
 impl Notary {
     pub fn new(workspace: &Workspace, key: SecretKey, ledger: &Ledger) -> Result<Self> {
-        let (trust, public) = (Trust::new(&workspace.own_keys()?, ledger), key.public());
+        let (trust, public) = (workspace.trust(ledger)?, key.public());
         let path = workspace.trust_path();
         if trust.is_revoked(&public) {
             let message = format!("your key {public} is revoked in {}", path.display());

@@ -9,7 +9,7 @@ use docket_hub::{Hub, Landing, MAIN, NewCommit, Upload};
 use docket_receipt::{Damage, FileRecord, GitId, Ledger, Receipt, RepoId, RepoPath, Sha256};
 use regex::Regex;
 
-use crate::license::pattern;
+use crate::pattern;
 
 pub const BRANCH: &str = "docket-receipts";
 

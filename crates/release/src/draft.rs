@@ -77,7 +77,12 @@ pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>)
     let entry = Entry {
         policy: repo.name.clone(),
         id: repo,
-        folder: folder.to_owned(),
+        // With `/`, so that a manifest drafted on Windows works in CI.
+        folder: if folder.is_relative() {
+            folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into()
+        } else {
+            folder.to_owned()
+        },
         visibility: None,
         tag: None,
         license: None,

@@ -52,8 +52,7 @@ impl Part<'_> {
 
 fn claims(path: &Path, hub: Option<&HubId>) -> Result<Vec<Claim>> {
     let bytes = document::read_bytes(path)?;
-    let value: Value =
-        serde_json::from_str(document::without_bom(document::decode(&bytes, path.display())?)).reading(path)?;
+    let value: Value = document::parse_value(document::decode(&bytes, path.display())?).reading(path)?;
     let whole = Part { path, value: &value };
     let status: String = whole.required("/status")?;
     let deleted = status == "deleted";

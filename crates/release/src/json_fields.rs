@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use docket_base::document::without_bom;
+use docket_base::document::{parse_value, without_bom};
 use docket_receipt::FileRecord;
 use docket_receipt::facts::JsonRule;
 use serde_json::Value;
@@ -40,8 +40,7 @@ fn record(pointer: String, key: Option<&str>, value: &Value) -> Result<Record, S
 
 impl Fields {
     pub fn read(text: &str, rule: &JsonRule) -> Result<Self, String> {
-        let document: Value =
-            serde_json::from_str(without_bom(text)).map_err(|cause| format!("it is not JSON: {cause}"))?;
+        let document: Value = parse_value(text).map_err(|cause| format!("it cannot be read as JSON: {cause}"))?;
         let mut fields = Self { licenses: Vec::new(), records: Vec::new() };
         for pointer in &rule.license {
             let license = document.pointer(pointer).and_then(Value::as_str);

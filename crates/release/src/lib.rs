@@ -49,3 +49,7 @@ pub fn schemas() -> Vec<NamedSchema> {
     ]
     .concat()
 }
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the patterns in this crate are valid")
+}

@@ -65,6 +65,10 @@ impl Manifest {
         let mut manifest: Self = document::read_toml(path)?;
         ensure_distinct(manifest.repos.iter().map(|entry| &entry.id), &path.display().to_string())?;
         for entry in &mut manifest.repos {
+            if entry.folder.as_os_str().is_empty() {
+                let message = format!("{}: the folder of {} is blank", path.display(), entry.id);
+                return Err(Error::input(message, "name the folder to release"));
+            }
             entry.tag = entry.tag.take().or(manifest.tag.clone());
             entry.license = entry.license.take().or(manifest.license.clone());
             entry.publish_receipts = entry.publish_receipts.or(manifest.publish_receipts);

@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use docket_base::output::PARTIAL_PREFIX;
+use docket_base::scratch::{PRIVATE, Scratch};
 use docket_base::{Error, IoContext, Result};
-use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
-use docket_receipt::{FileChange, FileRecord, Inventory, Kind, RepoId, changes};
+use docket_receipt::{FileChange, FileRecord, Inventory, Kind, RepoId, changes, folder};
 
 use crate::desk::{Desk, vanished};
 use crate::hub_edits::baseline;
@@ -16,15 +15,8 @@ pub fn pull(desk: &Desk, repo: &RepoId, root: &Path) -> Result<Vec<FileChange>> 
     let history = desk.history(repo)?.ok_or_else(|| vanished(repo))?;
     let (baseline, on_hub) = (baseline(&history).ok_or_else(|| vanished(repo))?, &history.last.files);
     fs::create_dir_all(root).writing(root)?;
-    let listing = folder::list(root, Symlinks::Refuse, &BOOKKEEPING)?;
-    if let Some((name, reason)) = listing.irregular.first() {
-        return Err(Error::input(
-            format!("{}: {reason}", root.join(name).display()),
-            "pull into a folder of regular files",
-        ));
-    }
     let blob_format = |path: &_| [on_hub, &baseline.files].iter().find_map(|files| files.get(path)?.blob_format());
-    let local = folder::hash_files(root, &listing.files, blob_format)?;
+    let local = folder::hash_files(root, &folder::regular_files(root)?, blob_format)?;
 
     let alike = |one: Option<&FileRecord>, other: Option<&FileRecord>| {
         one.zip(other).map_or(one == other, |(one, other)| one.is_same(other))
@@ -46,15 +38,17 @@ pub fn pull(desk: &Desk, repo: &RepoId, root: &Path) -> Result<Vec<FileChange>> 
     }
 
     let wanted: Inventory = steps.iter().filter_map(|step| Some((step.path.clone(), step.after.clone()?))).collect();
-    let downloads = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempdir_in(root.join("..")).writing(root)?;
+    let downloads = Scratch::folder_in(&root.join(".."), PRIVATE)?;
     desk.hub.fetch(repo, &history.state.commit, &wanted, Some(downloads.path()))?;
-    for step in steps.iter().filter(|step| step.after.is_none()) {
-        fs::remove_file(step.path.under(root)).writing(&step.path.under(root))?;
-    }
-    for path in wanted.keys() {
-        let target = path.under(root);
-        target.parent().map_or(Ok(()), fs::create_dir_all).writing(&target)?;
-        fs::rename(path.under(downloads.path()), &target).writing(&target)?;
-    }
-    Ok(steps)
+    downloads.finish(|downloads| {
+        for step in steps.iter().filter(|step| step.after.is_none()) {
+            fs::remove_file(step.path.under(root)).writing(&step.path.under(root))?;
+        }
+        for path in wanted.keys() {
+            let target = path.under(root);
+            target.parent().map_or(Ok(()), fs::create_dir_all).writing(&target)?;
+            fs::rename(path.under(downloads), &target).writing(&target)?;
+        }
+        Ok(steps)
+    })
 }

@@ -33,7 +33,9 @@ impl Release {
         pins::check_all(desk, &mut repos)?;
         let must_be_pushed = repos.iter().any(|repo| repo.intent.purpose.policy().is_some_and(|it| it.rules.pushed));
         let source = source::pin(&desk.workspace, must_be_pushed)?;
-        repos.iter_mut().for_each(|repo| repo.intent.checks.push(source.check.clone()));
+        // Today's working tree says nothing of a release that is finished.
+        let unfinished = repos.iter_mut().filter(|repo| repo.plan.as_ref().is_none_or(|plan| plan.finished.is_none()));
+        unfinished.for_each(|repo| repo.intent.checks.push(source.check.clone()));
         Ok(Self { repos, source })
     }
 

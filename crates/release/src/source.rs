@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use docket_base::{Error, IoContext, Result};
+use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::facts::SourceCommit;
 use docket_receipt::{Check, Workspace};
 use git2::{Oid, Repository, StatusOptions};
@@ -65,7 +65,10 @@ fn is_pushed(repository: &Repository, workspace: &Workspace, head: Oid) -> Resul
 }
 
 fn git(workspace: &Workspace, arguments: &[&str]) -> Result<String> {
-    let output = Command::new("git").args(arguments).current_dir(&workspace.root).stderr(Stdio::inherit()).output();
+    // It may ask for a password.
+    let output = progress::suspend(|| {
+        Command::new("git").args(arguments).current_dir(&workspace.root).stderr(Stdio::inherit()).output()
+    });
     let output = output.ok().filter(|output| output.status.success()).ok_or_else(|| {
         let message = format!("cannot tell whether the commit is pushed: `git {}` failed", arguments.join(" "));
         Error::unfinished(message, "check that git is installed and the remote can be reached")

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use docket_base::Result;
+use docket_base::{Result, output};
 use docket_receipt::facts::{Difference, Scope};
 use docket_receipt::folder::{self, Symlinks};
 use docket_receipt::{Change, FileRecord, Inventory, Ledger, Receipt, RepoPath, Sha256, Trust, TrustFile, changes};
@@ -21,8 +21,7 @@ pub fn ensure_trusted(receipt: &Receipt, file: &Path, keys: &TrustFile) -> Resul
     if Trust::new(keys, &Ledger::default()).accepts(receipt) {
         return Ok(());
     }
-    let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    Trust::new(keys, &Ledger::read(folder)?).require(receipt)
+    Trust::new(keys, &Ledger::read(output::parent_of(file))?).require(receipt)
 }
 
 /// Takes a folder as `hf download` leaves it, following links to files. Signed files are never `ignored`.

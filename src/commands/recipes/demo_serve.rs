@@ -2,10 +2,9 @@ use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_demo::Preview;
-use serde_json::json;
 
 use crate::context::Context;
-use crate::report::{Report, note, say};
+use crate::report::{Report, announce, note};
 
 /// Preview the demo on 127.0.0.1 until stopped; its URL is the first line printed
 #[derive(clap::Args)]
@@ -23,7 +22,7 @@ impl Args {
         let folder = context.input(&self.folder);
         let is_space = folder.join(docket_demo::space::CATALOG).exists();
         let preview = Preview::bind(&if is_space { folder.join("..") } else { folder }, self.port)?;
-        say(&if context.json { json!({ "url": preview.url }).to_string() } else { preview.url.clone() });
+        announce(&preview.url, context.json);
         note("Open that address in a browser. Stop with Ctrl-C.");
         preview.serve().map(|()| Report::new((), ""))
     }

@@ -11,7 +11,7 @@ use docket_demo::{DATASET_MANIFEST, published_vocabulary};
 use docket_learn::ranker::Policy;
 use docket_links::{Linker, draws_of};
 use docket_receipt::facts::{self, DatasetPin};
-use docket_receipt::{Draft, Kind, Notary, Receipt, ReceiptId, RepoId, RepoKind, Sha256, TagName, Trust, folder};
+use docket_receipt::{Draft, Kind, Notary, Receipt, ReceiptId, RepoId, RepoKind, Sha256, TagName, folder};
 use docket_release::{Data, Fault, License, Manifest};
 use docket_search::Ranker;
 use include_dir::{Dir, include_dir};
@@ -215,7 +215,7 @@ fn terms(license: &License) -> Result<Terms> {
 /// What the gate will say of the sources' rights.
 fn rights(context: &Context, index: &Receipt, license: &License) -> Result<Vec<Fault>> {
     let ledger = context.workspace.ledger()?;
-    let data = Data::behind(&[index.id], &ledger, &Trust::new(&context.workspace.own_keys()?, &ledger));
+    let data = Data::behind(&[index.id], &ledger, &context.workspace.trust(&ledger)?);
     Ok(data.map(|data| data.rights(license).faults).unwrap_or_default())
 }
 

@@ -11,7 +11,6 @@ use docket_learn::embedding::{Embedding, Model};
 use docket_receipt::facts::BaseModel;
 use docket_receipt::{RepoId, RepoKind, RepoPath};
 use include_dir::{Dir, include_dir};
-use tempfile::TempDir;
 
 use crate::context::Context;
 
@@ -36,7 +35,7 @@ pub struct Located {
     pub repo: Option<RepoId>,
     /// The commit that a copy is of.
     pub source: Option<BaseModel>,
-    _copy: Option<TempDir>,
+    _copy: Option<docket_hub::LocalCopy>,
 }
 
 impl Located {

@@ -4,11 +4,14 @@ use std::io::BufReader;
 use std::path::Path;
 
 use docket_base::{Error, IoContext, Result};
-use serde::de::{self, DeserializeOwned, Deserializer as _, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Map, Value};
 
 use super::{Columns, MAX_RECORD, Raw, Sink, next_line, not_utf8, open, too_long};
 use crate::recipe::Fault;
+
+/// An inner array or object with more members is no part of one recipe, and need not be held whole.
+const LONGEST_PART: usize = 255;
 
 pub fn read_lines(path: &Path, sink: &mut Sink) -> Result<()> {
     let (mut reader, mut number) = (open(path)?, 0);
@@ -87,10 +90,12 @@ fn records(value: Value, columns: &Columns, found: &mut Vec<Value>) {
 
 pub fn read_document(path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
     let mut document = Deserializer::from_reader(BufReader::new(open(path)?));
-    let mut stream = Stream { columns, sink, count: 0, stopped: None };
+    let mut stream = Stream { columns, sink, count: 0, values_held: 0, stopped: None };
     // Some programs save one value after another in a .json file.
     let outcome = loop {
-        let outcome = document.deserialize_any(&mut stream);
+        let outcome = Node { stream: &mut stream, is_outermost: true }
+            .deserialize(&mut document)
+            .and_then(|rest| stream.emit(rest));
         if outcome.is_err() || document.end().is_ok() {
             break outcome;
         }
@@ -104,11 +109,13 @@ pub fn read_document(path: &Path, columns: &Columns, sink: &mut Sink) -> Result<
     }
 }
 
-/// Hands on the members of a document's outermost array or object one by one, so that the whole is never held.
+/// Hands on a document's records one by one, so that the whole is never held.
 struct Stream<'a, 's> {
     columns: &'a Columns,
     sink: &'a mut Sink<'s>,
     count: u64,
+    /// Read since the last record was handed on.
+    values_held: usize,
     stopped: Option<Error>,
 }
 
@@ -116,6 +123,7 @@ impl Stream<'_, '_> {
     fn emit<E: de::Error>(&mut self, value: Value) -> Result<(), E> {
         let mut found = Vec::new();
         records(value, self.columns, &mut found);
+        self.values_held = 0;
         self.stopped = found.into_iter().find_map(|record| {
             self.count += 1;
             (self.sink)(self.count, Raw::Parsed(record)).err()
@@ -124,38 +132,89 @@ impl Stream<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Stream<'_, '_> {
-    type Value = ();
+/// Reads one value, and gives what is left of it after any list of records in it has been handed on.
+struct Node<'n, 'a, 's> {
+    stream: &'n mut Stream<'a, 's>,
+    is_outermost: bool,
+}
+
+impl<'a, 's> Node<'_, 'a, 's> {
+    fn child(&mut self) -> Node<'_, 'a, 's> {
+        Node { stream: self.stream, is_outermost: false }
+    }
+
+    fn may_list_records(&self, members: usize) -> bool {
+        self.is_outermost || members > LONGEST_PART
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Node<'_, '_, '_> {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        self.stream.values_held += 1;
+        if self.stream.values_held > MAX_RECORD {
+            return Err(de::Error::custom("over a million values follow one another with no recipe among them"));
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! scalars {
+    ($($visit:ident($type:ty)),*) => {$(
+        fn $visit<E: de::Error>(self, value: $type) -> Result<Value, E> {
+            Ok(value.into())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Node<'_, '_, '_> {
+    type Value = Value;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("a recipe, or an array or object of recipes")
+        formatter.write_str("JSON")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while let Some(item) = items.next_element()? {
-            self.emit(item)?;
+    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E: de::Error>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Value, A::Error> {
+        let (mut held, mut is_collection) = (Vec::new(), self.is_outermost);
+        while let Some(item) = items.next_element_seed(self.child())? {
+            is_collection |= self.may_list_records(held.len()) && holds_recipe(&item, self.stream.columns);
+            held.push(item);
+            if is_collection {
+                held.drain(..).try_for_each(|item| self.stream.emit(item))?;
+            }
         }
-        Ok(())
+        Ok(held.into())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Value, A::Error> {
         // Until a member proves to be a recipe, the object may itself be one.
         let (mut held, mut is_node, mut is_collection) = (Map::new(), false, false);
-        while let Some((key, value)) = entries.next_entry::<String, Value>()? {
-            is_node |= key.starts_with('@') || self.columns.is_ingredients(&key);
-            if !is_collection && !is_node && is_recipe(&value, self.columns) {
+        let (columns, count_before) = (self.stream.columns, self.stream.count);
+        while let Some(key) = entries.next_key::<String>()? {
+            let value = entries.next_value_seed(self.child())?;
+            is_node |= key.starts_with('@') || columns.is_ingredients(&key);
+            if !is_collection && !is_node && self.may_list_records(held.len()) && is_recipe(&value, columns) {
                 is_collection = true;
                 std::mem::take(&mut held)
                     .into_values()
                     .filter(Value::is_object)
-                    .try_for_each(|item| self.emit(item))?;
+                    .try_for_each(|item| self.stream.emit(item))?;
             }
             if !is_collection {
                 held.insert(key, value);
-            } else if value.is_object() || holds_recipe(&value, self.columns) {
-                self.emit(value)?;
+            } else if value.is_object() || holds_recipe(&value, columns) {
+                self.stream.emit(value)?;
             }
         }
-        if is_collection { Ok(()) } else { self.emit(held.into()) }
+        let held = Value::from(held);
+        let was_only_a_wrapper = self.stream.count > count_before && !holds_recipe(&held, columns);
+        Ok(if was_only_a_wrapper { Value::Array(Vec::new()) } else { held })
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use docket_base::{IoContext, Result, document};
+use docket_base::{IoContext, Result, document, front_matter};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,9 +17,8 @@ pub const TEXT_SHARDS: &str = "index/text";
 pub fn license(root: &Path) -> Result<Option<String>> {
     let path = root.join("README.md");
     let card = if path.exists() { document::read_text(&path)? } else { String::new() };
-    let Some((front, _)) = card.strip_prefix("---").and_then(|rest| rest.split_once("\n---")) else { return Ok(None) };
-    let front: Value = serde_saphyr::from_str(front).reading(&path)?;
-    Ok(Some(cells::list(front["license"].clone()).join(" AND ")).filter(|license| !license.is_empty()))
+    let stated = front_matter::metadata(&card).reading(&path)?.remove("license").unwrap_or_default();
+    Ok(Some(cells::list(stated).join(" AND ")).filter(|license| !license.is_empty()))
 }
 
 #[derive(Default, Deserialize)]

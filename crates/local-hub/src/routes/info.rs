@@ -1,13 +1,14 @@
 //! What the Hub says about callers and repos.
 
+use docket_base::front_matter;
 use docket_receipt::RepoKind;
 use serde_json::{Value, json};
 
 use super::{Visit, tree};
+use crate::Hub;
 use crate::accounts::Caller;
 use crate::git::date;
 use crate::http::{Call, Outcome, reply};
-use crate::{Hub, card};
 
 const REPOS_A_PAGE: usize = 1000;
 /// Given only when named in `expand`.
@@ -69,7 +70,7 @@ fn describe(visit: &Visit, call: &Call, revision: &str, with_files: bool) -> Out
         ("gated", settings.gated.as_deref().map_or(json!(false), Value::from)),
         ("disabled", json!(false)),
         ("sdk", json!(settings.sdk)),
-        ("cardData", json!(card::metadata(&git.text(&commit, "README.md")?).unwrap_or_default())),
+        ("cardData", json!(front_matter::metadata(&git.text(&commit, "README.md")?).ok().filter(|it| !it.is_empty()))),
         ("siblings", Value::Array(siblings)),
         ("hashAlgorithm", json!(git.object_format().str())),
         ("storageVersion", json!(if settings.xet_only { 2 } else { 1 })),

@@ -1,6 +1,6 @@
 //! Rights, link draws and row counts, worked out again.
 
-use docket_base::{IoContext, Result};
+use docket_base::Result;
 use docket_hub::Hub;
 use docket_links::read::{self, OFFERED, TITLES};
 use docket_links::{Draw, Sample, draws_of};
@@ -59,8 +59,7 @@ impl Audit {
         let Some(list) = data.index.links.filter(|_| deep && self.findings.is_empty()) else { return Ok(()) };
         let mut shards = release.files.clone();
         shards.retain(|path, _| [OFFERED, TITLES].iter().any(|folder| path.starts_with(&format!("{folder}/"))));
-        let copy = tempfile::tempdir().writing(&std::env::temp_dir())?;
-        hub.fetch(repo, &release.facts.repo().unwrap_or(history.state).commit, &shards, Some(copy.path()))?;
+        let copy = hub.copy(repo, &release.facts.repo().unwrap_or(history.state).commit, &shards, None)?;
         let links = read::index(copy.path(), OFFERED)?;
         for draw in draws_of(&list, &ledger.lineage([release.id])) {
             let (asked, id) = (draw.facts.links.iter().map(|link| &link.url), draw.id.short());

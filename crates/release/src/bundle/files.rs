@@ -99,6 +99,12 @@ pub struct Member {
     pub group: String,
 }
 
+impl Pinned {
+    pub fn of(allowlist: &str) -> Self {
+        Self { path: ALLOWLIST_FILE.to_owned(), size: allowlist.len() as u64, sha256: Sha256::of(allowlist) }
+    }
+}
+
 impl Member {
     pub fn matches(&self, record: &FileRecord) -> bool {
         (record.bytes, record.sha256) == (self.size, Some(self.sha256))
@@ -136,20 +142,20 @@ pub fn require_small(json: &[u8], path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn read<T: Document>(path: &Path, help_if_missing: String) -> Result<(T, Vec<u8>)> {
+fn read<T: Document>(path: &Path, help_if_missing: String) -> Result<(T, String)> {
     if !path.exists() {
         return Err(Error::input(format!("there is no {}", path.display()), help_if_missing));
     }
     let bytes = document::read_bytes(path)?;
     require_small(&bytes, path)?;
-    Ok((document::parse_json(&bytes, path.display())?, bytes))
+    Ok((document::parse_json(&bytes, path.display())?, document::decode(&bytes, path.display())?.to_owned()))
 }
 
 impl Allowlist {
-    pub fn read(workspace: &Workspace) -> Result<(Self, Pinned)> {
+    /// With the file's text.
+    pub fn read(workspace: &Workspace) -> Result<(Self, String)> {
         let help = format!("write it, listing the files and folders to keep, like this:\n{EXAMPLE}");
-        let (allowlist, bytes) = read(&workspace.join(ALLOWLIST_FILE), help)?;
-        Ok((allowlist, Pinned { path: ALLOWLIST_FILE.to_owned(), size: bytes.len() as u64, sha256: Sha256::of(bytes) }))
+        read(&workspace.join(ALLOWLIST_FILE), help)
     }
 
     /// Each listed path with its group.
@@ -165,8 +171,10 @@ impl Lock {
     pub fn read(workspace: &Workspace) -> Result<Self> {
         let path = workspace.join(LOCK_FILE);
         let (lock, _) = read::<Self>(&path, "run `docket bundle pack`, or copy in the lock that it wrote".to_owned())?;
-        let (allowlist, pinned) = Allowlist::read(workspace)?;
-        if lock.workspace != pinned {
+        let (allowlist, text) = Allowlist::read(workspace)?;
+        // git may have changed its line ends in this clone.
+        let plain = text.replace("\r\n", "\n");
+        if ![&text, &plain, &plain.replace('\n', "\r\n")].iter().any(|text| lock.workspace == Pinned::of(text)) {
             let message = format!("{ALLOWLIST_FILE} was edited after {} was written, which voids it", path.display());
             return Err(Error::refused(message, "undo the edit, or run `docket bundle pack` again"));
         }

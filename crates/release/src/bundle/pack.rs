@@ -11,7 +11,7 @@ use docket_receipt::folder::{self, Symlinks};
 use docket_receipt::{Hasher, Kind, ReceiptId, RepoPath, Sha256, Workspace};
 use serde::Serialize;
 
-use super::files::{self, Archive, ArchiveFormat, Member};
+use super::files::{self, Archive, ArchiveFormat, Member, Pinned};
 use super::names::{self, Names};
 use super::{ALLOWLIST_FILE, Allowlist, FOLDER, LOCK_FILE, Lock, archive};
 
@@ -85,7 +85,7 @@ fn omissions(workspace: &Workspace, members: &[Member]) -> Result<Vec<Omission>>
 
 /// Packs what `workspace.json` lists. Without `out`, the archive is named after its content.
 pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
-    let (allowlist, pinned) = Allowlist::read(workspace)?;
+    let (allowlist, text) = Allowlist::read(workspace)?;
     let found = gather(workspace, &allowlist)?;
     let sizes: Vec<_> = found.iter().map(|(path, (size, _))| (path.clone(), *size)).collect();
     let mut members = Vec::new();
@@ -108,7 +108,7 @@ pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
     let sha256 = record.sha256.expect("hashing gives a SHA-256");
     let archive = Archive { filename, format: ArchiveFormat::TarGz, size: record.bytes, sha256 };
     let run_groups = allowlist.run_groups;
-    let lock = Lock { version: Default::default(), workspace: pinned, archive, run_groups, files: members };
+    let lock = Lock { version: Default::default(), workspace: Pinned::of(&text), archive, run_groups, files: members };
     let (lock_path, lock_text) = (workspace.join(LOCK_FILE), document::to_json(&lock)?);
     files::require_small(lock_text.as_bytes(), &lock_path)?;
     if !(path.is_file() && folder::hash_file(&path, None, &ProgressBar::hidden())? == record) {

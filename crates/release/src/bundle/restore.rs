@@ -5,11 +5,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use docket_base::output::PARTIAL_PREFIX;
+use docket_base::scratch::{PRIVATE, Scratch};
 use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::{RepoPath, Workspace, folder};
 use serde::Serialize;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 
 use super::{FOLDER, LOCK_FILE, Lock, archive, names};
 
@@ -86,19 +86,21 @@ pub fn restore(workspace: &Workspace, archive: Option<&Path>) -> Result<Restored
             "move it away, or restore into a fresh clone",
         ));
     }
-    let stage = TempDir::with_prefix_in(PARTIAL_PREFIX, &workspace.root).writing(&workspace.root)?;
+    let stage = Scratch::folder_in(&workspace.root, PRIVATE)?;
     let mut staged = Vec::new();
     archive::read(&path, &lock.files, |member| -> Result<Box<dyn Write>> {
         if !missing.contains(&member.path) {
             return Ok(Box::new(io::sink()));
         }
-        let (file, temporary) = NamedTempFile::new_in(&stage).writing(stage.path())?.into_parts();
+        let (file, temporary) = NamedTempFile::new_in(stage.path()).writing(stage.path())?.into_parts();
         staged.push((temporary, workspace.join(&*member.path)));
         Ok(Box::new(file))
     })?;
-    for (temporary, place) in staged {
-        fs::create_dir_all(place.parent().unwrap_or(&workspace.root)).writing(&place)?;
-        temporary.persist_noclobber(&place).writing(&place)?;
-    }
-    Ok(Restored { restored: missing, already_there: matched })
+    stage.finish(|_| {
+        for (temporary, place) in staged {
+            fs::create_dir_all(place.parent().unwrap_or(&workspace.root)).writing(&place)?;
+            temporary.persist_noclobber(&place).writing(&place)?;
+        }
+        Ok(Restored { restored: missing, already_there: matched })
+    })
 }

@@ -107,6 +107,11 @@ fn an_edited_allowlist_voids_the_lock_and_another_archive_is_refused() {
     assert!(place.refusal(|workspace| restore(workspace, Some(&out))).message.contains("not the archive"));
     place.write(ALLOWLIST_FILE, format!("{ALLOWLIST}\n"));
     assert!(place.refusal(verify).message.contains("voids"));
+    pack(&place.workspace, None).unwrap();
+    place.write(ALLOWLIST_FILE, format!("{ALLOWLIST}\n").replace('\n', "\r\n"));
+    assert!(verify(&place.workspace).unwrap().mismatched.is_empty());
+    place.write(ALLOWLIST_FILE, ALLOWLIST);
+    assert!(place.refusal(verify).message.contains("voids"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Card;
 use super::edit::{LICENSE_KEYS, Yaml};
 use crate::License;
-use crate::license::pattern;
+use crate::pattern;
 
 const CONTEXT_CHARACTERS: usize = 60;
 

@@ -43,6 +43,9 @@ pub(super) fn awkward(listing: &Listing) -> Vec<Fault> {
     let mut entries = BTreeSet::new();
     for (path, size) in &listing.files {
         entries.extend(path.match_indices('/').map(|(end, _)| &path[..end]).chain([&**path]));
+        if path.split('/').any(|part| part == ".cache") {
+            faults.push(Fault::new("names", path, "the Hub takes nothing under .cache", "take it out of the folder"));
+        }
         if *size > MAX_FILE_BYTES {
             faults.push(Fault::new("names", path, "it is over the Hub's limit of 500 GB", "split it"));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use docket_base::document::without_bom;
+use docket_base::document::parse_value;
 use docket_base::progress::counted;
 use docket_receipt::{Check, RepoPath};
 use regex::Regex;
@@ -12,11 +12,12 @@ use serde_json::Value;
 use super::Gate;
 use crate::card::CARD;
 use crate::fault::{Fault, check};
+use crate::pattern;
 
 const PRIVACY: &str = "privacy";
 
 static LOCAL_PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(^|[\s"'`=])(/[\w.-]+/|~/|[A-Za-z]:[\\/]|\\\\\w|file://)"#).expect("valid"));
+    LazyLock::new(|| pattern(r#"(^|[\s"'`=])(/[\w.-]+/|~/|[A-Za-z]:[\\/]|\\\\\w|file://)"#));
 
 impl Gate<'_> {
     /// Whether [`Self::privacy`] needs the text of this file.
@@ -34,7 +35,7 @@ impl Gate<'_> {
         for &path in &paths {
             let problem = match texts.get(path) {
                 Some(card) if &**path == CARD => LOCAL_PATH.is_match(card).then(|| "it holds a local path".to_owned()),
-                text => match text.and_then(|text| serde_json::from_str(without_bom(text)).ok()) {
+                text => match text.and_then(|text| parse_value(text).ok()) {
                     Some(document) => leak(&document, "", &self.policy.rules.private_keys),
                     None => Some("it could not be searched for private data".to_owned()),
                 },

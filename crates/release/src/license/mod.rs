@@ -10,6 +10,8 @@ use docket_base::{Error, Result};
 use regex::Regex;
 use spdx::LicenseId;
 
+use crate::pattern;
+
 /// What a card's `license` may say.
 const HUB_IDS: &str = "afl-3.0 agpl-3.0 apache-2.0 apple-amlr apple-ascl artistic-2.0 bigcode-openrail-m \
     bigscience-bloom-rail-1.0 bigscience-openrail-m bsd bsd-2-clause bsd-3-clause bsd-3-clause-clear bsl-1.0 c-uda cc \
@@ -143,10 +145,6 @@ impl License {
             COPYRIGHT_BLANK.replace(id.text(), |found: &regex::Captures| format!("{}{year} {holder}", &found[1]));
         Ok(HOLDER_BLANK.replace_all(&dated, regex::NoExpand(holder)).into_owned())
     }
-}
-
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns in this crate are valid")
 }
 
 /// Only in the first lines: later ones, as in Apache's appendix, are part of the legal code.

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{License, pattern, spelled};
+use super::{License, spelled};
+use crate::pattern;
 
 const NO_CONDITIONS: [&str; 7] = ["cc0-1.0", "unlicense", "pddl", "wtfpl", "0bsd", "mit-0", "cc-pddc"];
 const CREDIT_ONLY: [&str; 8] = [

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
-use super::pattern;
+use crate::pattern;
 
 const TERMS_START_AT: [&str; 3] = ["by exercising the licensed rights", "statement of purpose the", "preamble the"];
 const TERMS_END_AT: [&str; 5] = [

@@ -61,8 +61,9 @@ fn obey<'a>(
     let (admission, name) = (Admission::new(&policy.rules)?, &policy.name);
     if !admission.permits(license) {
         let message = format!("policy {name} permits {}, not {license}", policy.rules.licenses.join(", "));
-        let help =
-            format!("add it to `licenses` in policies/{name}.toml (`docket policy {name}` prints a built-in one)");
+        let help = format!(
+            "add it to `licenses` in policies/{name}.toml; with no such file, start from `docket policy {name}`, or name another with --policy"
+        );
         return Err(Error::refused(message, help));
     }
     match new_files.find(|path| !admission.admits(path)) {
