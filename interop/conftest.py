@@ -56,6 +56,13 @@ def shared():
     return path
 
 
+@pytest.fixture(scope="session")
+def minilm():
+    path = Path(os.environ.get("DOCKET_MINILM", "all-MiniLM-L6-v2"))
+    assert path.is_dir(), "set DOCKET_MINILM to a download of sentence-transformers/all-MiniLM-L6-v2"
+    return path.resolve()
+
+
 @dataclass
 class Docket:
     """Runs docket in a folder, with a signing key that is kept elsewhere."""

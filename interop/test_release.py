@@ -2,13 +2,11 @@
 
 import base64
 import json
-import os
 import re
 import shutil
 from pathlib import Path
 
 import jsonschema
-import pytest
 import yaml
 from conftest import ROOT
 from huggingface_hub import snapshot_download
@@ -23,13 +21,6 @@ def files_of(folder):
 
 def statement_of(receipt):
     return json.loads(base64.b64decode(json.loads(receipt.read_text())["payload"]))
-
-
-@pytest.fixture
-def minilm():
-    path = Path(os.environ.get("DOCKET_MINILM", "all-MiniLM-L6-v2"))
-    assert path.is_dir(), "set DOCKET_MINILM to a download of sentence-transformers/all-MiniLM-L6-v2"
-    return path.resolve()
 
 
 def test_a_real_model_comes_back_byte_for_byte(docket, hub, minilm, run, tmp_path):
