@@ -44,6 +44,8 @@ pub struct Tally {
 
 pub struct Optimiser {
     adam: AdamW,
+    /// For each parameter, whether it is spared the weight decay. Those past the end are not.
+    spared: Vec<bool>,
     /// One for each parameter, once a step has been taken.
     moments: Vec<AdamWState<1>>,
     /// What each parameter's rate is multiplied by, if not by 1.
@@ -54,11 +56,22 @@ pub struct Optimiser {
     pub tally: Tally,
 }
 
+fn adam(weight_decay: f32) -> AdamW {
+    AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay).build()
+}
+
 impl Optimiser {
     pub fn new(label: &str, total_steps: usize, weight_decay: f32) -> Self {
-        let adam = AdamWConfig::new().with_epsilon(1e-8).with_weight_decay(weight_decay).build();
         let bar = progress::steps(label, total_steps as u64);
-        Self { adam, moments: Vec::new(), sizes: Vec::new(), bar, unread: Vec::new(), tally: Tally::default() }
+        Self {
+            adam: adam(weight_decay),
+            spared: Vec::new(),
+            moments: Vec::new(),
+            sizes: Vec::new(),
+            bar,
+            unread: Vec::new(),
+            tally: Tally::default(),
+        }
     }
 
     /// Takes steps in proportion to the root mean square of each parameter of `first`, as T5 was trained.
@@ -66,6 +79,12 @@ impl Optimiser {
         let weights = Flattener { gradients: None, tensors: Vec::new() }.run(first);
         let sizes = to_host(Tensor::cat(weights.into_iter().map(|part| part.square().mean().sqrt()).collect(), 0))?;
         Ok(Self { sizes: sizes.into_iter().map(f64::from).collect(), ..self })
+    }
+
+    pub fn decaying_only_matrices(self, module: &impl Module) -> Self {
+        let mut ranks = Ranks(Vec::new());
+        module.visit(&mut ranks);
+        Self { spared: ranks.0.into_iter().map(|rank| rank < 2).collect(), ..self }
     }
 
     /// One step down a loss that is the mean over `examples`.
@@ -85,10 +104,11 @@ impl Optimiser {
         let scale = Tensor::cat(squares, 0).sum().sqrt().clamp_min(1.0).recip();
         let weights = Flattener { gradients: None, tensors: Vec::new() }.run(&module);
         let moments = self.moments.drain(..).map(Some).chain(std::iter::repeat(None));
-        let rates = self.sizes.iter().map(|size| size * rate).chain(std::iter::repeat(rate));
-        let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).zip(rates).collect();
-        let update = |(((weights, part), moments), rate)| {
-            self.adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments)
+        let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).enumerate().collect();
+        let update = |(place, ((weights, part), moments)): (usize, _)| {
+            let (rate, undecayed) = (rate * self.sizes.get(place).unwrap_or(&1.0), adam(0.0));
+            let adam = if self.spared.get(place) == Some(&true) { &undecayed } else { &self.adam };
+            adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments)
         };
         let updated: Vec<_> = match scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS {
             true => work.into_par_iter().with_max_len(1).map(update).collect(),
@@ -166,6 +186,14 @@ impl ModuleVisitor for Flattener {
             None => weights,
         };
         self.tensors.push(tensor.reshape([-1]));
+    }
+}
+
+struct Ranks(Vec<usize>);
+
+impl ModuleVisitor for Ranks {
+    fn visit_float<const D: usize>(&mut self, _: &Param<Tensor<D>>) {
+        self.0.push(D);
     }
 }
 

@@ -6,7 +6,7 @@ mod encoder;
 mod factorise;
 mod graph;
 mod ials;
-mod matrix;
+pub(crate) mod matrix;
 mod pairing;
 mod skip_gram;
 mod train;

@@ -12,8 +12,10 @@ use crate::layers::{Noise, floats, integers};
 pub const PAD: u32 = 0;
 pub const END: u32 = 1;
 
-/// Far below any attention score, which T5 leaves unscaled.
-const UNSEEN: f32 = -1e9;
+/// Added to a score to hide its key. The CPU's `exp` is quickest at infinity, which a GPU's shader may not have.
+fn unseen(device: &Device) -> f32 {
+    if device.clone().inner() == Device::flex() { f32::NEG_INFINITY } else { -1e9 }
+}
 
 /// Where a new network's parameters come from.
 pub trait Supply {
@@ -107,9 +109,10 @@ impl T5 {
 
     pub fn encode(&self, sources: &[&[u32]], noise: &mut Noise) -> Memory {
         let (mut x, length) = self.embed(sources, noise);
+        let unseen = unseen(&x.device());
         let padding = sources.iter().any(|source| source.len() < length).then(|| {
             let row =
-                |source: &&[u32]| Vec::from_iter((0..length).map(|at| if at < source.len() { 0.0 } else { UNSEEN }));
+                |source: &&[u32]| Vec::from_iter((0..length).map(|at| if at < source.len() { 0.0 } else { unseen }));
             floats(sources.iter().flat_map(row).collect(), [sources.len(), 1, 1, length], &x.device())
         });
         let bias = padding.iter().cloned().fold(self.position_bias(&self.encoder, 0, length), Tensor::add);
@@ -172,7 +175,7 @@ impl T5 {
             offset => self.architecture.bucket(offset, is_decoder) as i32,
         };
         let ids = (start..end).flat_map(|query| (0..end).map(move |key| bucket(query, key))).collect();
-        let table = Tensor::cat(vec![table, Tensor::full([1, heads], UNSEEN, &device)], 0);
+        let table = Tensor::cat(vec![table, Tensor::full([1, heads], unseen(&device), &device)], 0);
         table.select(0, integers(ids, [length * end], &device)).transpose().reshape([1, heads, length, end])
     }
 }

@@ -21,7 +21,7 @@ pub struct Settings {
     pub(super) epochs: usize,
     #[schemars(range(min = 1, max = 4096))]
     pub(super) batch_size: usize,
-    /// A step's size as a share of the weights' own. Left out: 0.03 from scratch, and 0.003 from a base.
+    /// A step's size as a share of the weights' own. Left out: 0.02 from scratch, and 0.003 from a base.
     #[schemars(range(min = 1e-12, max = 1.0))]
     pub(super) learning_rate: Option<f64>,
     pub(super) warmup_steps: u32,
@@ -75,7 +75,7 @@ impl Settings {
     /// Fills in the defaults that depend on whether there is a base. `origin` names the file in errors.
     pub(crate) fn complete(&mut self, origin: &str) -> Result<()> {
         let refuse = |fault: &str, help: &str| Err(Error::input(format!("{origin}: {fault}"), help));
-        self.learning_rate.get_or_insert(if self.base.is_some() { 0.003 } else { 0.03 });
+        self.learning_rate.get_or_insert(if self.base.is_some() { 0.003 } else { 0.02 });
         match &self.base {
             Some(base) if Path::new(base).has_root() => {
                 refuse("t5.base is an absolute path", "a receipt holds none: give it from the workspace")

@@ -90,21 +90,23 @@ impl Tagger {
 
     /// Each recipe's tags with their confidences, the surest first. Tags that a recipe already has play no part.
     pub fn tag(&self, recipes: &[Written]) -> Result<Vec<Vec<(&str, f32)>>> {
+        let name = |mut guess: Guess| {
+            guess.sort_by(|one, other| other.1.total_cmp(&one.1));
+            guess.into_iter().map(|(id, confidence)| (self.tags.names[id].as_str(), confidence)).collect()
+        };
+        Ok(self.guess(recipes)?.into_iter().map(name).collect())
+    }
+
+    fn guess(&self, recipes: &[Written]) -> Result<Vec<Guess>> {
         let bar = progress::steps("tagging", recipes.len() as u64);
         let guess = |batch: &[Written]| {
             let guesses = match &self.model {
                 Model::Direct(model) => model.guess(batch),
                 Model::Sequence(model) => sequence::guess(model, &self.tags, batch),
             };
-            bar.inc(batch.len() as u64);
-            guesses
+            guesses.inspect(|_| bar.inc(batch.len() as u64))
         };
-        let name = |mut guess: Guess| {
-            guess.sort_by(|one, other| other.1.total_cmp(&one.1));
-            guess.into_iter().map(|(id, confidence)| (self.tags.names[id].as_str(), confidence)).collect()
-        };
-        let batches: Vec<_> = recipes.par_chunks(BATCH).map(guess).collect::<Result<_>>()?;
-        Ok(batches.into_iter().flatten().map(name).collect())
+        Ok(recipes.par_chunks(BATCH).map(guess).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Jaccard, and then Dice, over the `cases` that have tags.
@@ -113,17 +115,25 @@ impl Tagger {
         if cases.is_empty() {
             return Err(Error::input("no recipe has tags to be scored against", "give each recipe a `tags` list"));
         }
-        let jaccard = |case: &Written, guess: &mut dyn Iterator<Item = &str>| {
-            let (truth, guess) = (tags::keys(case), BTreeSet::from_iter(guess.map(tags::key)));
-            truth.intersection(&guess).count() as f64 / truth.union(&guess).count() as f64
+        let jaccards = |guess: &dyn Fn(usize) -> Vec<usize>| {
+            let jaccard = |(place, case)| {
+                let guess = BTreeSet::from_iter(guess(place).into_iter().map(|id| tags::key(&self.tags.names[id])));
+                let truth = tags::keys(case);
+                truth.intersection(&guess).count() as f64 / truth.union(&guess).count() as f64
+            };
+            Vec::from_iter(cases.iter().enumerate().map(jaccard))
         };
-        let of_model = |(case, guess): (_, Vec<(&str, f32)>)| jaccard(case, &mut guess.into_iter().map(|(tag, _)| tag));
-        let of_control = |case| jaccard(case, &mut self.tags.names.iter().take(COMMONEST).map(String::as_str));
-        let ours: Vec<f64> = cases.iter().zip(self.tag(&cases)?).map(of_model).collect();
-        let control: Vec<f64> = cases.iter().map(of_control).collect();
+        let guesses = self.guess(&cases)?;
+        let ours = jaccards(&|place| guesses[place].iter().map(|&(id, _)| id).collect());
+        let commonest = jaccards(&|_| (0..COMMONEST.min(self.tags.names.len())).collect());
+        let mut controls = vec![(format!("commonest {COMMONEST}"), commonest)];
+        if let Model::Direct(model) = &self.model {
+            controls.push(("ridge alone".into(), jaccards(&|place| model.by_ridge_alone(&cases[place]))));
+        }
         let score = |metric: &str, from_jaccard: fn(f64) -> f64| {
             let average = |values: &[f64]| mean(&Vec::from_iter(values.iter().copied().map(from_jaccard)));
-            text::score(metric, cases.len(), average(&ours), [(format!("commonest {COMMONEST}"), average(&control))])
+            let controls = controls.iter().map(|(name, values)| (name.clone(), average(values)));
+            text::score(metric, cases.len(), average(&ours), controls)
         };
         Ok([score("jaccard", |jaccard| jaccard), score("dice", |jaccard| 2.0 * jaccard / (1.0 + jaccard))])
     }
@@ -153,7 +163,7 @@ impl TextModel for Tagger {
 
     fn card(&self) -> CardText {
         let design = match self.model {
-            Model::Direct(_) => "A network with one hidden layer gives each tag a probability.",
+            Model::Direct(_) => "Ridge regression and a small network give each tag a probability.",
             Model::Sequence(_) => "A T5 writes the tags as a list.",
         };
         CardText {

@@ -54,7 +54,7 @@ impl Terms {
 
 #[test]
 fn rare_terms_weigh_more_and_lone_ones_nothing() {
-    let documents = ["egg egg salt", "egg salt", "salt", "yuzu salt"].map(|text| docket_corpus::stems(text));
+    let documents = ["egg egg salt", "egg salt", "salt", "yuzu salt"].map(docket_corpus::stems);
     let vector = Terms::new(&TermList::learn(&documents, 9)).weigh(&docket_corpus::stems("Eggs, salt, yuzu, egg"));
     let egg = (1.0 + (5f32 / 3.0).ln()) * (1.0 + 2f32.ln());
     assert_eq!(vector.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [0, 1]);

@@ -1,0 +1,175 @@
+//! The direct form: ridge regression estimates every tag at once, and a small network corrects it.
+
+mod features;
+mod head;
+mod ridge;
+
+use std::path::Path;
+
+use burn::prelude::*;
+use burn::tensor::activation::sigmoid;
+use docket_base::{Result, progress};
+use docket_corpus::Written;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tags::Tags;
+use super::{Declaration, Form, Guess};
+use crate::checkpoint::{Checkpoint, unfit};
+use crate::embedding::matrix::Matrix;
+use crate::fit::{Fitted, Schedule, fit};
+use crate::layers::{Init, Noise, to_host};
+use crate::optimise::Optimiser;
+use crate::run::Job;
+use crate::stream;
+use crate::text::{Recipes, Sparse, TermList};
+use features::{Features, MEASURES};
+use head::{Head, Teacher};
+use ridge::Labelled;
+
+const HEAD: &str = "head";
+const RIDGE: &str = "ridge.weight";
+const SHARES: &str = "ridge.bias";
+
+/// Where ridge alone, the control, draws its line.
+const RIDGE_THRESHOLD: f32 = 0.35;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "DirectSettings")]
+pub struct Settings {
+    /// The most words and word pairs to know in each of title, ingredients and steps.
+    #[schemars(range(min = 1, max = 200_000))]
+    terms: usize,
+    #[schemars(range(min = 0.01, max = 1000.0))]
+    ridge: f32,
+    /// The network learns from each of this many parts of the recipes, as estimated by a ridge fitted to the others.
+    #[schemars(range(min = 2, max = 50))]
+    folds: usize,
+    #[schemars(range(min = 1, max = 10_000))]
+    epochs: usize,
+    /// Of the Jaccard distance in the loss. At 0, confidences are closest to true rates and the score is lower.
+    #[schemars(range(min = 0.0, max = 10_000.0))]
+    overlap_weight: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { terms: 20_000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DirectConfig")]
+pub struct Config {
+    /// Of titles, ingredients and steps.
+    terms: [TermList; 3],
+}
+
+pub(super) struct Direct {
+    features: Features,
+    ridge: Matrix,
+    /// Of the training recipes that have each tag.
+    shares: Vec<f32>,
+    head: Head,
+}
+
+fn head_input(ridge: &Matrix, features: &Sparse) -> Vec<f32> {
+    features[..MEASURES].iter().map(|&(_, value)| value).chain(ridge::predict(ridge, features)).collect()
+}
+
+impl Direct {
+    pub fn load(config: &Config, tags: usize, path: &Path) -> Result<Self> {
+        let (features, mut checkpoint) = (Features::new(&config.terms), Checkpoint::read(path)?);
+        let mut take = |name: &str, shape: &[usize]| match checkpoint.0.remove(name) {
+            Some((found, values)) if found == shape => Ok(values),
+            _ => Err(unfit(path, format!("it has no {name} of the shape {shape:?}"))),
+        };
+        let ridge = Matrix { rows: features.width, columns: tags, values: take(RIDGE, &[features.width, tags])? };
+        let shares = take(SHARES, &[tags])?;
+        let head = Head::new(&shares, &mut Init { rng: stream(0, [0; 3]), device: &Device::flex() });
+        Ok(Self { features, ridge, shares, head: checkpoint.fill(head, HEAD, path)? })
+    }
+
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        let (mut checkpoint, Matrix { rows, columns, values }) = (Checkpoint::of(&self.head, HEAD)?, &self.ridge);
+        checkpoint.0.insert(RIDGE.into(), (vec![*rows, *columns], values.clone()));
+        checkpoint.0.insert(SHARES.into(), (vec![*columns], self.shares.clone()));
+        Ok(checkpoint)
+    }
+
+    /// A row for each recipe, by tag.
+    pub fn probabilities(&self, recipes: &[Written]) -> Result<Vec<f32>> {
+        let inputs: Vec<_> = recipes.iter().map(|recipe| head_input(&self.ridge, &self.features.of(recipe))).collect();
+        to_host(sigmoid(self.head.forward(&Vec::from_iter(inputs.iter().map(Vec::as_slice)), &mut Noise::off())))
+    }
+
+    pub fn guess(&self, recipes: &[Written]) -> Result<Vec<Guess>> {
+        Ok(self.probabilities(recipes)?.chunks(self.shares.len()).map(choose).collect())
+    }
+
+    pub fn by_ridge_alone(&self, recipe: &Written) -> Vec<usize> {
+        let estimates = ridge::predict(&self.ridge, &self.features.of(recipe));
+        (0..self.shares.len()).filter(|&tag| estimates[tag] + self.shares[tag] > RIDGE_THRESHOLD).collect()
+    }
+}
+
+/// The likeliest tags, as many as make the expected overlap greatest for the expected union. No threshold is needed.
+fn choose(probabilities: &[f32]) -> Guess {
+    let mut ranked: Guess = probabilities.iter().copied().enumerate().collect();
+    ranked.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let (mut overlap, mut union) = (0.0, probabilities.iter().sum::<f32>());
+    let improves = |&(_, probability): &(usize, f32)| {
+        let before = overlap / union;
+        (overlap, union) = (overlap + probability, union + 1.0 - probability);
+        overlap / union >= before
+    };
+    ranked.into_iter().take_while(improves).collect()
+}
+
+pub(super) fn train(
+    declaration: &Declaration,
+    tags: &Tags,
+    on: &Recipes,
+    job: &Job,
+) -> Result<(Config, Fitted<Direct>)> {
+    let &Declaration { direct: ref settings, seed, checkpoint_seconds, .. } = declaration;
+    let config = Config { terms: features::learn(&on.recipes, settings.terms) };
+    let features = Features::new(&config.terms);
+    let recipes: Vec<Labelled> = on.recipes.par_iter().map(|recipe| (features.of(recipe), tags.ids(recipe))).collect();
+    let mut counts = vec![0.5; tags.names.len()];
+    recipes.iter().flat_map(|(_, ids)| ids).for_each(|&id| counts[id] += 1.0);
+    let shares: Vec<f32> = counts.iter().map(|count| count / (recipes.len() as f32 + 1.0)).collect();
+
+    let folds = settings.folds;
+    let bar = progress::steps("ridge", ((folds + 1) * shares.len().div_ceil(ridge::LANES)) as u64);
+    let ridge_without = |fold: usize| {
+        let others = recipes.iter().enumerate().filter(|(place, _)| place % folds != fold).map(|(_, recipe)| recipe);
+        ridge::solve(&Vec::from_iter(others), features.width, &shares, settings.ridge, &bar)
+    };
+    let mut unseen: Vec<_> = recipes.iter().map(|(_, tags)| (Vec::new(), &tags[..])).collect();
+    for fold in 0..folds {
+        let ridge = ridge_without(fold);
+        (fold..recipes.len()).step_by(folds).for_each(|place| unseen[place].0 = head_input(&ridge, &recipes[place].0));
+    }
+    let ridge = ridge_without(folds);
+    drop(bar);
+
+    let device = job.hardware.device.clone().autodiff();
+    device.seed(seed.into());
+    let first = Head::new(&shares, &mut Init { rng: stream(seed, [0; 3]), device: &device });
+    let (stage, epochs, rows) = (Form::Direct.name(), settings.epochs, &on.rows[..]);
+    let schedule = Schedule { stage, seed, epochs, batch_size: head::BATCH_SIZE, rows, checkpoint_seconds };
+    let optimiser = Optimiser::new(stage, schedule.steps(), head::WEIGHT_DECAY).decaying_only_matrices(&first);
+    let teacher = Teacher { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
+    let fitted = fit(&teacher, &schedule, &(settings, seed, rows), job, first, optimiser)?;
+    Ok((config, fitted.map(|head| Direct { features, ridge, shares, head: head.to_device(&Device::flex()) })))
+}
+
+#[test]
+fn as_many_tags_are_chosen_as_raise_the_expected_overlap() {
+    let chosen = |probabilities: &[f32]| Vec::from_iter(choose(probabilities).into_iter().map(|(id, _)| id));
+    assert_eq!(chosen(&[0.1, 0.9, 0.6, 0.3]), [1, 2]);
+    assert_eq!(chosen(&[0.2, 0.05, 0.25]), [2, 0]);
+}

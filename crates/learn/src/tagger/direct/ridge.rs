@@ -1,0 +1,113 @@
+//! Ridge regression from sparse features to every tag, by conjugate gradients, in time linear in the recipes.
+
+use docket_base::progress::ProgressBar;
+use rayon::prelude::*;
+
+use crate::embedding::matrix::{Matrix, add_scaled};
+use crate::text::Sparse;
+
+/// Tags are solved this many at a time, so that their weights stay in one core's cache.
+pub const LANES: usize = 32;
+type Lanes = [f32; LANES];
+
+const MOST_ITERATIONS: usize = 100;
+/// Of the squared residual, as a share of the first.
+const TOLERANCE: f32 = 1e-3;
+
+/// A recipe's features, and its tags' ids.
+pub type Labelled = (Sparse, Vec<usize>);
+
+/// A row for each feature and a column for each tag, predicting how far a tag departs from its share.
+pub fn solve(recipes: &[&Labelled], width: usize, shares: &[f32], penalty: f32, bar: &ProgressBar) -> Matrix {
+    let solve_block = |(block, shares): (usize, &[f32])| {
+        let target = |tags: &[usize]| -> Lanes {
+            std::array::from_fn(|lane| {
+                shares.get(lane).map_or(0.0, |share| f32::from(tags.contains(&(block * LANES + lane))) - share)
+            })
+        };
+        let weights = solve_lanes(recipes, recipes.iter().map(|(_, tags)| target(tags)).collect(), width, penalty);
+        bar.inc(1);
+        weights
+    };
+    let blocks: Vec<_> = shares.par_chunks(LANES).enumerate().map(solve_block).collect();
+    Matrix::from_fn(width, shares.len(), |feature, tag| blocks[tag / LANES][feature][tag % LANES])
+}
+
+pub fn predict(weights: &Matrix, features: &Sparse) -> Vec<f32> {
+    let mut sum = vec![0.0; weights.columns];
+    features.iter().for_each(|&(feature, value)| add_scaled(&mut sum, value, weights.row(feature as usize)));
+    sum
+}
+
+/// Solves `(X·Xᵀ + penalty)·a = targets`, and gives `Xᵀ·a`.
+fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty: f32) -> Vec<Lanes> {
+    let spread = |by_recipe: &[Lanes]| {
+        let mut by_feature = vec![[0.0; LANES]; width];
+        for ((features, _), lanes) in recipes.iter().zip(by_recipe) {
+            features.iter().for_each(|&(feature, value)| add_scaled(&mut by_feature[feature as usize], value, lanes));
+        }
+        by_feature
+    };
+    let (mut solution, mut direction, mut residual) = (vec![[0.0; LANES]; recipes.len()], targets.clone(), targets);
+    let first = dots(&residual, &residual);
+    let mut size = first;
+    for _ in 0..MOST_ITERATIONS {
+        if size.iter().zip(first).all(|(size, first)| *size <= TOLERANCE * first) {
+            break;
+        }
+        let by_feature = spread(&direction);
+        let gather = |((features, _), own): (&&Labelled, &Lanes)| {
+            let mut sum = own.map(|value| penalty * value);
+            features.iter().for_each(|&(feature, value)| add_scaled(&mut sum, value, &by_feature[feature as usize]));
+            sum
+        };
+        let image: Vec<_> = recipes.iter().zip(&direction).map(gather).collect();
+        let step = ratios(size, dots(&direction, &image));
+        solution = plus(&solution, step, &direction);
+        residual = plus(&residual, step.map(|step| -step), &image);
+        let before = std::mem::replace(&mut size, dots(&residual, &residual));
+        direction = plus(&residual, ratios(size, before), &direction);
+    }
+    spread(&solution)
+}
+
+fn dots(one: &[Lanes], other: &[Lanes]) -> Lanes {
+    one.iter()
+        .zip(other)
+        .fold([0.0; LANES], |sum, (one, other)| std::array::from_fn(|lane| sum[lane] + one[lane] * other[lane]))
+}
+
+/// Zero for a lane that is already solved.
+fn ratios(above: Lanes, below: Lanes) -> Lanes {
+    std::array::from_fn(|lane| if below[lane] > 1e-20 { above[lane] / below[lane] } else { 0.0 })
+}
+
+fn plus(one: &[Lanes], scales: Lanes, other: &[Lanes]) -> Vec<Lanes> {
+    one.iter()
+        .zip(other)
+        .map(|(one, other)| std::array::from_fn(|lane| one[lane] + scales[lane] * other[lane]))
+        .collect()
+}
+
+#[test]
+fn the_weights_are_those_of_the_normal_equations() {
+    use rand::prelude::*;
+    let (mut rng, shares) = (crate::stream(1, [0; 3]), [0.3; 40]);
+    let mut recipe = |_| {
+        let features: Sparse = (0..6).map(|feature| (feature, rng.random_range(-1.0..1.0))).collect();
+        (features, Vec::from_iter((0..40).filter(|_| rng.random_bool(0.3))))
+    };
+    let recipes: Vec<Labelled> = (0..25).map(&mut recipe).collect();
+    let ours = solve(&Vec::from_iter(&recipes), 6, &shares, 0.7, &ProgressBar::hidden());
+    let inputs = Matrix::from_fn(25, 6, |row, feature| recipes[row].0[feature].1);
+    let moment = |feature: usize, tag| {
+        recipes.iter().map(move |(row, tags): &Labelled| row[feature].1 * (f32::from(tags.contains(&tag)) - 0.3))
+    };
+    let exact = inputs
+        .gram()
+        .plus_diagonal(0.7)
+        .solve(&Matrix::from_fn(6, 40, |feature, tag| moment(feature, tag).sum()))
+        .unwrap();
+    assert!(ours.values.iter().zip(&exact.values).all(|(ours, exact)| (ours - exact).abs() < 0.02));
+    assert!(exact.values.iter().any(|exact| exact.abs() > 0.2));
+}
