@@ -95,6 +95,9 @@ STEPS = [
     Step("recipe check package"),
     Step("recipe complete --model package tomato basil"),
     Step("recipe find --corpus corpus --ranker ranker --ingredients tomato basil garlic --staples"),
+    Step("train topics --corpus corpus --out topics"),
+    Step("recipe search tomato basil --model topics --corpus corpus"),
+    Step("recipe topics --model topics"),
     Step("recipe explain tomato basil --model board"),
     Step("recipe neighbors tomato --model board"),
     Step("index build --corpus corpus --ranker ranker --out index"),
@@ -267,7 +270,7 @@ with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
     os.environ.pop("DOCKET_KEY_PEM", None)
     os.environ.update(PATH=f"{home}{os.pathsep}{os.environ['PATH']}", SHARED=str(OPTIONS.shared), TERM="xterm")
     os.environ.update(DOCKET_KEY=f"{home}/key.pem", HF_HOME=home, HF_TOKEN="any", HF_HUB_DISABLE_XET="1")
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_UPDATE_CHECK="1")
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_UPDATE_CHECK="1", DOCKET_CACHE=f"{home}/cache")
     COMMANDS = list(subcommands([]))
     results = {}
     for name, size in CHOSEN.items():

@@ -12,7 +12,7 @@ use docket_release::policy::BuiltIn;
 use docket_release::{Desk, Pen};
 use include_dir::{Dir, include_dir};
 
-/// Names the folder for downloaded models. Set to nothing, it turns the cache off.
+/// Names the folder for downloaded models and search indexes. Set to nothing, it turns the cache off.
 pub const CACHE: &str = "DOCKET_CACHE";
 
 static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
@@ -133,6 +133,13 @@ impl Context {
             None if hub.id()?.is_local() => None,
             None => dirs::cache_dir().map(|folder| folder.join("docket").join("models")),
         })
+    }
+
+    /// Where the indexes of `recipe search` are kept.
+    #[cfg(feature = "recipes")]
+    pub fn search_cache() -> Option<PathBuf> {
+        let named = env::var_os(CACHE).map(|folder| (!folder.is_empty()).then(|| PathBuf::from(folder)));
+        Some(named.unwrap_or_else(|| Some(dirs::cache_dir()?.join("docket")))?.join("search"))
     }
 
     /// The `wanted` files of a Hub repo, checked against the Hub's digests.

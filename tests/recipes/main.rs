@@ -12,6 +12,7 @@ mod predictor;
 mod quickstart;
 mod ranker;
 mod site;
+mod topics;
 
 use std::fs;
 use std::path::PathBuf;
@@ -44,6 +45,10 @@ impl Kitchen {
         self.0.path().join("work").join(name)
     }
 
+    fn cache(&self) -> PathBuf {
+        self.0.path().join("cache")
+    }
+
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
@@ -65,7 +70,8 @@ impl Kitchen {
         let mut command = Command::new(env!("CARGO_BIN_EXE_docket"));
         command.args(["--hub", "hub"]).args(shlex::split(line).unwrap()).current_dir(self.path(""));
         command.env("DOCKET_KEY", self.0.path().join("key.pem")).env("HF_HOME", self.0.path());
-        command.env_remove("DOCKET_KEY_PEM").env_remove("DOCKET_CACHE").env_remove("HF_TOKEN");
+        command.env("DOCKET_CACHE", self.cache());
+        command.env_remove("DOCKET_KEY_PEM").env_remove("HF_TOKEN");
         command
     }
 

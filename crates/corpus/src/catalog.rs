@@ -106,6 +106,12 @@ impl Catalog {
         Ok(Self { connection, path })
     }
 
+    /// Tells this file from any other build's without reading it. The records' digest does not cover the text.
+    pub fn edition(&self) -> Result<String> {
+        let file = self.path.metadata().reading(&self.path)?;
+        Ok(format!("{:?}", (self.path.canonicalize().ok(), file.len(), file.created().ok(), file.modified().ok())))
+    }
+
     /// In id order.
     pub fn listings(&self, ids: RangeInclusive<u32>) -> Result<Vec<Listing>> {
         let sql = "SELECT id, title, url, source, license, lines FROM recipes WHERE id BETWEEN ? AND ? ORDER BY id";

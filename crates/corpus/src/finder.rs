@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::read::language_code;
 use crate::{Catalog, Corpus, Lexicon, Resolver, Text};
 
+pub const GENERATED: &str = "This corpus has generated recipes, which nobody has cooked.";
 const ALLERGENS: &str = "Ingredient names are matched by program and are not allergen data: read each recipe's lines.";
 
 /// One line of a file of queries. What it leaves out comes from the command line, whose exclusions always hold.
@@ -151,7 +152,7 @@ impl<'a> Finder<'a> {
         let (vocabulary, description) = (&self.corpus.vocabulary, &self.corpus.description);
         let mut warnings = vec![ALLERGENS.to_owned()];
         if description.generated {
-            warnings.push("This corpus has generated recipes, which nobody has cooked.".into());
+            warnings.push(GENERATED.into());
         }
         if query.max_minutes.is_some() || query.min_servings.is_some() || query.language.is_some() {
             warnings

@@ -6,13 +6,14 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_receipt::facts;
 
-use crate::{Base, Hardware, Trained, embedding, predictor, ranker, tagger, writer};
+use crate::{Base, Hardware, Trained, embedding, predictor, ranker, tagger, topics, writer};
 
 pub enum Declaration {
     Predictor(predictor::Declaration),
     Ranker(ranker::Declaration),
     Embedding(Box<embedding::Plan>),
     Tagger(Box<tagger::Declaration>),
+    Topics(topics::Declaration),
     Writer(Box<writer::Declaration>),
 }
 
@@ -26,6 +27,7 @@ impl Declaration {
             Some(predictor::MODEL) => predictor::Declaration::parse(text, origin).map(Self::Predictor),
             Some(ranker::MODEL) => document::parse_toml(text, origin).map(Self::Ranker),
             Some(tagger::MODEL) => tagger::Declaration::parse(text, origin).map(Box::new).map(Self::Tagger),
+            Some(topics::MODEL) => document::parse_toml(text, origin).map(Self::Topics),
             Some(writer::MODEL) => writer::Declaration::parse(text, origin).map(Box::new).map(Self::Writer),
             Some(name) if embedding::Model::named(name).is_some() => {
                 Ok(Self::Embedding(Box::new(embedding::Plan::new(embedding::Declaration::parse(text, origin)?))))
@@ -42,6 +44,7 @@ impl Declaration {
             Self::Ranker(declaration) => crate::run::settings(declaration),
             Self::Embedding(plan) => crate::run::settings(&plan.declaration),
             Self::Tagger(declaration) => crate::run::settings(&**declaration),
+            Self::Topics(declaration) => crate::run::settings(declaration),
             Self::Writer(declaration) => crate::run::settings(&**declaration),
         }
     }
@@ -71,6 +74,7 @@ impl Declaration {
             Self::Ranker(declaration) => ranker::train(declaration, &job)?,
             Self::Embedding(plan) => embedding::train(plan, &job)?,
             Self::Tagger(declaration) => tagger::train(declaration, base, &job)?,
+            Self::Topics(declaration) => topics::train(declaration, &job)?,
             Self::Writer(declaration) => writer::train(declaration, base, &job)?,
         };
         document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;

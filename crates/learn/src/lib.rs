@@ -22,6 +22,7 @@ mod t5;
 pub mod tagger;
 mod text;
 mod tokens;
+pub mod topics;
 pub mod writer;
 
 pub use declaration::Declaration;
@@ -58,6 +59,8 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<t5::Architecture>(),
         schema::<tagger::Declaration>(),
         schema::<tagger::Config>(),
+        schema::<topics::Declaration>(),
+        schema::<topics::Config>(),
         schema::<writer::Declaration>(),
         schema::<writer::Config>(),
         schema::<Experiment>(),

@@ -16,7 +16,9 @@ mod index_verify;
 mod inputs;
 mod leaderboard;
 mod neighbors;
+mod search;
 mod tag;
+mod topics;
 mod train;
 mod trainer;
 mod write;
@@ -72,6 +74,8 @@ pub enum DemoCommand {
 pub enum RecipeCommand {
     Complete(complete::Args),
     Find(find::Args),
+    Search(search::Args),
+    Topics(topics::Args),
     Tag(tag::Args),
     Write(write::Args),
     Explain(explain::Args),
@@ -95,6 +99,8 @@ impl Command {
             Self::Demo(DemoCommand::Serve(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Complete(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Find(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Search(args)) => args.run(context),
+            Self::Recipe(RecipeCommand::Topics(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Tag(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Write(args)) => args.run(context),
             Self::Recipe(RecipeCommand::Explain(args)) => args.run(context),

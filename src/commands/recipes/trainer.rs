@@ -87,9 +87,12 @@ impl<'a> Trainer<'a> {
         let (staged, mut evidence) = (StagedFolder::new(out)?, vec![self.corpus_receipt.id]);
         let (base, _encoder, cpu);
         base = self.fetch_base(&declaration)?;
-        let hardware = if let Declaration::Embedding(plan) = &mut declaration {
+        if let Declaration::Embedding(plan) = &mut declaration {
             evidence.extend(self.find_parts(plan, out)?);
-            (_encoder, cpu) = (self.fetch_encoder(plan)?, Hardware::choose(DeviceChoice::Cpu)?);
+            _encoder = self.fetch_encoder(plan)?;
+        }
+        let hardware = if matches!(declaration, Declaration::Embedding(_) | Declaration::Topics(_)) {
+            cpu = Hardware::choose(DeviceChoice::Cpu)?;
             &cpu
         } else {
             let choice = match self.options.device {

@@ -82,6 +82,15 @@ impl Matrix {
         &self.values[row * self.columns..][..self.columns]
     }
 
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f32> {
+        self.each_row().map(move |row| row[column])
+    }
+
+    /// No more than it has.
+    pub fn first_columns(&self, count: usize) -> Self {
+        Self::from_fn(self.rows, count.min(self.columns), |row, column| self[[row, column]])
+    }
+
     pub fn each_row(&self) -> std::slice::Chunks<'_, f32> {
         self.values.chunks(self.columns)
     }

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use declaration::{Declaration, Model};
 pub use encoder::ENCODER_FILES;
 pub(crate) use encoder::{embed, is_encoder};
-pub(crate) use matrix::{Matrix, add_scaled};
+pub(crate) use matrix::{Matrix, add_scaled, dot};
 pub use pairing::{Explanation, Neighbor, Pairing};
 pub use train::Plan;
 pub(crate) use train::train;

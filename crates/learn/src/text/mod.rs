@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use recipes::{Recipes, finish, held_out, score_file};
-pub(crate) use terms::{Sparse, TermList, Terms};
+pub(crate) use terms::{Sparse, TermList, Terms, idf, unit};
 
 use crate::Manifest;
 use crate::export::CardText;
@@ -22,6 +22,11 @@ use crate::export::CardText;
 pub(crate) trait TextModel {
     /// `training` is what the model learned from, where that is at hand; some controls are made from it.
     fn score(&self, cases: &[Written], training: Option<&[Written]>) -> Result<Vec<Score>>;
+
+    /// Whether a run must keep its training recipes for [`Self::score`].
+    fn has_trained_controls(&self) -> bool {
+        true
+    }
 
     /// Its answers to fixed, made-up questions, which every faithful copy of it repeats.
     fn answers(&self) -> Result<Vec<Answer>>;
@@ -46,6 +51,7 @@ pub(crate) fn load(folder: &Path) -> Result<Option<Box<dyn TextModel>>> {
 fn load_as(model: &str, folder: &Path) -> Result<Option<Box<dyn TextModel>>> {
     Ok(Some(match model {
         crate::tagger::MODEL => Box::new(crate::tagger::Tagger::load(folder)?),
+        crate::topics::MODEL => Box::new(crate::topics::TopicModel::load(folder)?),
         crate::writer::MODEL => Box::new(crate::writer::Writer::load(folder)?),
         _ => return Ok(None),
     }))

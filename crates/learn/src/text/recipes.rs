@@ -55,7 +55,9 @@ pub(crate) fn finish(
     let loaded = super::load_as(model, job.folder)?.expect("it is a text model");
     let mut scores = Vec::new();
     if !test.is_empty() {
-        Written::save(trained, &job.folder.join(TRAINING))?;
+        if loaded.has_trained_controls() {
+            Written::save(trained, &job.folder.join(TRAINING))?;
+        }
         Written::save(test, &job.folder.join(TEST))?;
         scores = score_file(&*loaded, job.folder, &job.folder.join(TEST))?;
     }

@@ -7,8 +7,20 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Term ids in ascending order, with their weights.
+/// Term ids, each once, with their weights.
 pub(crate) type Sparse = Vec<(u32, f32)>;
+
+/// The inverse document frequency of a term that `holders` of the `documents` have.
+pub(crate) fn idf(holders: usize, documents: usize) -> f32 {
+    1.0 + ((1.0 + documents as f32) / (1.0 + holders as f32)).ln()
+}
+
+/// Of length 1, unless it is empty.
+pub(crate) fn unit(mut vector: Sparse) -> Sparse {
+    let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+    vector
+}
 
 /// Each term with its inverse document frequency, commonest first. A term's id is its place.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -18,18 +30,25 @@ pub struct TermList(pub Vec<(String, f32)>);
 impl TermList {
     /// The `most` commonest of the terms that two documents or more have.
     pub(crate) fn learn(documents: &[Vec<String>], most: usize) -> Self {
-        let count = |mut counts: FxHashMap<_, u32>, document| {
+        let count = |mut counts: FxHashMap<_, usize>, document| {
             let mut terms: Vec<&String> = Vec::from_iter(document);
             terms.sort_unstable();
             terms.dedup();
             terms.into_iter().for_each(|term| *counts.entry(term).or_default() += 1);
             counts
         };
-        let mut counts: Vec<_> = documents.iter().fold(FxHashMap::default(), count).into_iter().collect();
-        counts.retain(|&(_, count)| count >= 2);
+        Self::of_counts(documents.iter().fold(FxHashMap::default(), count), documents.len(), most)
+    }
+
+    /// The same, from how many of the `documents` have each term.
+    pub(crate) fn of_counts<'a>(
+        counts: impl IntoIterator<Item = (&'a String, usize)>,
+        documents: usize,
+        most: usize,
+    ) -> Self {
+        let mut counts: Vec<_> = counts.into_iter().filter(|&(_, count)| count >= 2).collect();
         counts.par_sort_unstable_by_key(|&(term, count)| (Reverse(count), term));
-        let idf = |count: u32| 1.0 + ((1.0 + documents.len() as f32) / (1.0 + count as f32)).ln();
-        Self(counts.into_iter().take(most).map(|(term, count)| (term.clone(), idf(count))).collect())
+        Self(counts.into_iter().take(most).map(|(term, count)| (term.clone(), idf(count, documents))).collect())
     }
 }
 
@@ -40,15 +59,17 @@ impl Terms {
         Self((0..).zip(&list.0).map(|(id, (term, idf))| (term.clone(), (id, *idf))).collect())
     }
 
-    /// Of length 1, with counts on a log scale. Empty if no term is known.
+    /// The id and inverse document frequency of each that is known.
+    pub fn find_each(&self, terms: &[impl AsRef<str>]) -> Vec<Option<(u32, f32)>> {
+        terms.iter().map(|term| self.0.get(term.as_ref()).copied()).collect()
+    }
+
+    /// Of length 1, in the order of ids, with counts on a log scale. Empty if no term is known.
     pub fn weigh(&self, document: &[String]) -> Sparse {
         let mut known: Vec<_> = document.iter().filter_map(|term| self.0.get(term)).collect();
         known.sort_unstable_by_key(|(id, _)| id);
         let weigh = |run: &[&(u32, f32)]| (run[0].0, run[0].1 * (1.0 + (run.len() as f32).ln()));
-        let mut vector: Sparse = known.chunk_by(|one, other| one.0 == other.0).map(weigh).collect();
-        let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-        vector.iter_mut().for_each(|(_, weight)| *weight /= length);
-        vector
+        unit(known.chunk_by(|one, other| one.0 == other.0).map(weigh).collect())
     }
 }
 

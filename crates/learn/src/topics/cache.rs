@@ -1,0 +1,91 @@
+//! The index of a corpus under a model: built once, kept in a file, and built again if that is stale or damaged.
+
+use std::fs::{self, DirEntry};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use docket_base::output::StagedFile;
+use docket_base::{IoContext, Result, progress};
+use docket_corpus::{Catalog, Corpus};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::index::{self, FORMAT, Index};
+use super::shelf::Shelf;
+use super::words::{Reader, bag};
+use super::{MODEL, TopicModel};
+use crate::predictor::{CONFIG, WEIGHTS};
+use crate::text;
+
+const EXTENSION: &str = "index";
+/// Older indexes are removed.
+const MOST_KEPT: usize = 8;
+
+/// A corpus to search with a model.
+pub struct Library<'a> {
+    pub(super) corpus: &'a Corpus,
+    pub(super) catalog: Catalog,
+    model: &'a Path,
+    /// None if the index is not to be kept.
+    path: Option<PathBuf>,
+    binding: u64,
+}
+
+impl<'a> Library<'a> {
+    /// `cache` is the folder of indexes.
+    pub fn open(model: &'a Path, corpus: &'a Corpus, cache: Option<PathBuf>) -> Result<Self> {
+        let digest = digest(model).or_else(|error| text::expect_kind(model, MODEL).and(Err(error)))?;
+        let (catalog, records) = (corpus.catalog()?, corpus.description.records_sha256);
+        let made_from = format!("{FORMAT} {} {digest} {records} {}", env!("CARGO_PKG_VERSION"), catalog.edition()?);
+        let binding = xxh3_64(made_from.as_bytes());
+        let path = cache.map(|cache| cache.join(format!("{binding:016x}.{EXTENSION}")));
+        Ok(Self { corpus, catalog, model, path, binding })
+    }
+
+    /// Returns what `ask` does, and a warning if a new index could not be kept.
+    pub(super) fn with_index<T>(&self, ask: impl Fn(&Index) -> Result<T>) -> Result<(T, Option<String>)> {
+        let kept = self.path.as_ref().and_then(|path| Shelf::open(path, self.binding));
+        if let Some(Ok(answer)) = kept.map(|shelf| ask(&Index::new(&shelf)?)) {
+            return Ok((answer, None));
+        }
+        let shelf = self.build()?;
+        let failure = self.path.as_ref().and_then(|path| keep(&shelf, path).err());
+        let warning = failure.map(|error| format!("Every search will index the corpus again: {error}"));
+        Ok((ask(&Index::new(&shelf)?)?, warning))
+    }
+
+    fn build(&self) -> Result<Shelf> {
+        let (model, mut reader) = (TopicModel::load(self.model)?, Reader::new());
+        let mut ids: Vec<u32> = self.corpus.index()?.details.iter().map(|details| details.id).collect();
+        ids.sort_unstable();
+        let read =
+            |id| self.catalog.text(id).map(|it| (id, bag(reader.read(it.title.as_deref(), &it.lines, &it.steps))));
+        let bar = progress::steps("indexing", ids.len() as u64);
+        let recipes = bar.wrap_iter(ids.into_iter()).map(read).collect::<Result<Vec<_>>>()?;
+        index::build(&model, &reader, &recipes, self.binding)
+    }
+}
+
+fn keep(shelf: &Shelf, path: &Path) -> Result<()> {
+    // It holds the words of a corpus that may be private.
+    StagedFile::private(path)?.holding(shelf.bytes())?.replace()?;
+    let folder = path.parent().expect("it was joined to a folder");
+    let is_index = |entry: &DirEntry| entry.path().extension() == Some(EXTENSION.as_ref());
+    let dated = |entry: DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+    let mut kept: Vec<_> = fs::read_dir(folder).reading(folder)?.flatten().filter(is_index).filter_map(dated).collect();
+    kept.sort_unstable();
+    // Another search may have removed one first.
+    kept.iter().rev().skip(MOST_KEPT).for_each(|(_, path)| _ = fs::remove_file(path));
+    Ok(())
+}
+
+/// Of the model's two files. Every query pays for it, so it is a fast hash and not SHA-256.
+fn digest(model: &Path) -> Result<u128> {
+    let (mut hasher, mut buffer) = (Xxh3::new(), [0; 1 << 16]);
+    for path in [CONFIG, WEIGHTS].map(|name| model.join(name)) {
+        let mut file = fs::File::open(&path).reading(&path)?;
+        while let count @ 1.. = file.read(&mut buffer).reading(&path)? {
+            hasher.update(&buffer[..count]);
+        }
+    }
+    Ok(hasher.digest128())
+}

@@ -1,0 +1,136 @@
+//! Recipes and queries as numbered terms. Tags are never read.
+
+use std::cmp::Reverse;
+
+use docket_corpus::stems;
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::char::is_combining_mark;
+
+/// Places are bits: this one, and one for each ingredient line, around again after the fifteenth. Steps have none.
+const TITLE: u16 = 1;
+const LINES: usize = 15;
+
+/// Topics are named as dishes are, so a title's spelling of a term counts for more.
+const TITLE_VOTES: u64 = 20;
+
+/// How a recipe uses a term. `id` is the term's in a recipe's list, and the recipe's row in a term's.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Use {
+    pub id: u32,
+    pub count: u16,
+    pub places: u16,
+}
+
+impl Use {
+    pub fn is_in_title(self) -> bool {
+        self.places & TITLE != 0
+    }
+
+    /// The count, with more for being in the title and for being in an ingredient line.
+    pub fn stressed(self, title: f32, line: f32) -> f32 {
+        f32::from(self.count) + title * f32::from(self.is_in_title()) + line * f32::from(self.places > TITLE)
+    }
+}
+
+/// Each term once, in the order of their ids.
+pub fn bag(mut words: Vec<Use>) -> Vec<Use> {
+    words.sort_unstable_by_key(|word| word.id);
+    words.dedup_by(|later, first| {
+        if later.id == first.id {
+            (first.count, first.places) = (first.count.saturating_add(later.count), first.places | later.places);
+        }
+        later.id == first.id
+    });
+    words.shrink_to_fit();
+    words
+}
+
+/// The words of a text, as they are written.
+pub fn written(text: &str) -> impl Iterator<Item = &str> {
+    let joins = |letter: char| letter.is_alphanumeric() || matches!(letter, '\'' | '’') || is_combining_mark(letter);
+    text.split(move |letter| !joins(letter)).filter(|word| !word.is_empty())
+}
+
+struct Spelling {
+    ids: Vec<u32>,
+    votes: u64,
+}
+
+/// Numbers terms as it meets them, and stems each spelling only once.
+pub struct Reader {
+    /// By id.
+    pub terms: Vec<String>,
+    ids: FxHashMap<String, u32>,
+    spellings: FxHashMap<String, Spelling>,
+    stop_words: FxHashSet<String>,
+}
+
+impl Reader {
+    pub fn new() -> Self {
+        // "No-bake" is not "bake".
+        let stop_words = stop_words::get("en").iter().filter(|word| **word != "no").flat_map(|word| stems(word));
+        let (terms, ids, spellings) = Default::default();
+        Self { terms, ids, spellings, stop_words: stop_words.collect() }
+    }
+
+    /// None for a stop word or a number, and several for a script that is written without spaces.
+    pub fn terms_of(&self, word: &str) -> Vec<String> {
+        let counts = |stem: &String| stem.len() > 1 && !stem.starts_with(char::is_numeric);
+        let (stems, stemmer) = (stems(word).into_iter().filter(counts), Stemmer::create(Algorithm::English));
+        stems.filter(|stem| !self.stop_words.contains(stem)).map(|stem| stemmer.stem(&stem).into_owned()).collect()
+    }
+
+    /// A recipe's words, in order.
+    pub fn read(&mut self, title: Option<&str>, lines: &[String], steps: &[String]) -> Vec<Use> {
+        let lines = lines.iter().enumerate().map(|(number, line)| (&**line, TITLE << (1 + number % LINES)));
+        let parts = title.map(|title| (title, TITLE)).into_iter().chain(lines).chain(steps.iter().map(|it| (&**it, 0)));
+        let mut words = Vec::new();
+        for (text, places) in parts {
+            for word in written(text) {
+                let spelling = match self.spellings.get_mut(word) {
+                    Some(spelling) => spelling,
+                    None => self.meet(word),
+                };
+                spelling.votes += if places == TITLE { TITLE_VOTES } else { 1 };
+                words.extend(spelling.ids.iter().map(|&id| Use { id, count: 1, places }));
+            }
+        }
+        words
+    }
+
+    fn meet(&mut self, word: &str) -> &mut Spelling {
+        let terms = self.terms_of(word);
+        let number = |term| {
+            *self.ids.entry(term).or_insert_with_key(|term| {
+                self.terms.push(term.clone());
+                self.terms.len() as u32 - 1
+            })
+        };
+        let ids = terms.into_iter().map(number).collect();
+        self.spellings.entry(word.to_owned()).or_insert(Spelling { ids, votes: 0 })
+    }
+
+    /// How each term is usually written, by id.
+    pub fn usual_spellings(&self) -> Vec<String> {
+        let mut best: Vec<_> = self.terms.iter().map(|term| (0, Reverse(term))).collect();
+        for (word, Spelling { ids, votes }) in &self.spellings {
+            if let [id] = ids[..]
+                && !word.contains(char::is_numeric)
+            {
+                best[id as usize] = best[id as usize].max((*votes, Reverse(word)));
+            }
+        }
+        best.into_iter().map(|(_, Reverse(word))| word.trim_matches(['\'', '’']).to_lowercase()).collect()
+    }
+}
+
+#[test]
+fn forms_of_a_word_are_one_term_that_keeps_its_places() {
+    let (mut reader, lines) = (Reader::new(), ["2 jalapeños".to_owned(), "½ cup of oil".to_owned()]);
+    let words = bag(reader.read(Some("Grilled JALAPENO"), &lines, &["Grill it at 350F; grill the 豆腐.".to_owned()]));
+    assert_eq!(reader.usual_spellings(), ["grilled", "jalapeno", "cup", "oil", "豆", "腐"]);
+    let uses: Vec<_> = words.iter().map(|word| (word.count, word.places)).collect();
+    assert_eq!(uses, [(3, 0b1), (2, 0b11), (1, 0b100), (1, 0b100), (1, 0), (1, 0)]);
+}

@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use docket_base::Result;
+use docket_corpus::Corpus;
+use docket_learn::topics::{Library, Topic, TopicModel};
+use serde_json::json;
+
+use super::inputs::ModelOptions;
+use super::search::Display;
+use crate::context::Context;
+use crate::report::Report;
+
+const KEYWORDS_LISTED: usize = 8;
+
+/// List a model's topics, or browse one
+#[derive(clap::Args)]
+pub struct Args {
+    /// A topic's name or number, or words of its name
+    #[arg(value_name = "NAME")]
+    name: Vec<String>,
+    #[command(flatten)]
+    model: ModelOptions,
+    /// Show the named topic's recipes from this corpus
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    #[command(flatten)]
+    display: Display,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let located = self.model.locate(context)?;
+        let model = TopicModel::load(&located.path)?;
+        let topics = model.topics();
+        if self.name.is_empty() {
+            return Ok(Report::from_lines(json!({ "topics": topics }), list(topics)));
+        }
+        let place = Topic::find(topics, &self.name.join(" "))?;
+        let topic = &topics[place];
+        let heading = format!("Topic {}, {}: {}", place + 1, topic.name, topic.keywords.join(", "));
+        let Some(corpus) = &self.corpus else {
+            return Ok(Report::new(json!({ "topic": topic }), heading + "\n\nAdd --corpus DIR to see its recipes."));
+        };
+        let corpus = Corpus::open(&context.input(corpus))?;
+        let results =
+            Library::open(&located.path, &corpus, Context::search_cache())?.browse(place, self.display.top.into())?;
+        let mut json = json!(results);
+        json["topic"] = json!(topic);
+        Ok(Report::new(json, self.display.show(heading, &results)))
+    }
+}
+
+fn list(topics: &[Topic]) -> impl Iterator<Item = String> {
+    let width = topics.iter().map(|topic| topic.name.chars().count().min(40)).max().unwrap_or(0);
+    (1..).zip(topics).map(move |(number, Topic { name, share, keywords })| {
+        let keywords = keywords[..keywords.len().min(KEYWORDS_LISTED)].join(", ");
+        format!("{number:>3}  {name:<width$}  {:>4.1}%  {keywords}", 100.0 * share)
+    })
+}
