@@ -100,6 +100,13 @@ STEPS = [
     Step("recipe topics --model topics"),
     Step("recipe explain tomato basil --model board"),
     Step("recipe neighbors tomato --model board"),
+    Step(
+        "train tagger --corpus text --out tagger",
+        before="head -n $((RECIPES / 20)) ../recipes.jsonl > text.jsonl; docket corpus build text.jsonl --out text",
+    ),
+    Step("train writer.toml --corpus text --out writer --device cpu"),
+    Step("recipe tag text.jsonl --model tagger"),
+    Step("recipe write --model writer tomato basil"),
     Step("index build --corpus corpus --ranker ranker --out index"),
     Step("index verify index --corpus corpus"),
     Step("demo serve index"),
@@ -118,6 +125,7 @@ STEPS = [
 
 FILES = {
     "predictor.toml": "model = 'predictor'\nepochs = 1\narchitecture = { d_model = 64, n_layers = 1 }",
+    "writer.toml": "model = 'writer'\nscored_recipes = 5\n[t5]\nepochs = 1\nmax_tokens = 32\n[t5.size]\nvocabulary = 500\nd_model = 32\nencoder_layers = 1\ndecoder_layers = 1",
     "pair.toml": "models = ['ease', 'svd-ppmi']\nseeds = [1]",
     "model/README.md": "---\nlicense: apache-2.0\n---\n",
     "more-releases.sh": """set -e; for n in $(seq 2 $RELEASES); do
