@@ -102,7 +102,7 @@ STEPS = [
     Step("recipe neighbors tomato --model board"),
     Step(
         "train tagger --corpus text --out tagger",
-        before="head -n $((RECIPES / 20)) ../recipes.jsonl > text.jsonl; docket corpus build text.jsonl --out text",
+        before="head -n $((RECIPES / 100 + 200)) ../recipes.jsonl > text.jsonl; docket corpus build text.jsonl --out text",
     ),
     Step("train writer.toml --corpus text --out writer --device cpu"),
     Step("recipe tag text.jsonl --model tagger"),

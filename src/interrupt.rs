@@ -35,7 +35,10 @@ fn listen() -> io::Result<impl Future<Output = i32>> {
 fn listen() -> io::Result<impl Future<Output = i32>> {
     const SIGINT: i32 = 2;
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.map_or(SIGINT, |()| SIGINT) })
+    Ok(async move {
+        interrupt.recv().await;
+        SIGINT
+    })
 }
 
 /// A shell goes on to its script's next command unless this one died of the signal.

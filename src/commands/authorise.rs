@@ -27,14 +27,14 @@ pub struct Args {
     #[arg(long, value_name = "ID", default_value = "cc-by-nc-4.0")]
     license: String,
     /// Why you may, such as "I wrote these recipes". It is published with the dataset's receipts
-    #[arg(long, value_name = "TEXT", value_parser = super::links::stated)]
+    #[arg(long, value_name = "TEXT", value_parser = super::datasets::stated)]
     statement: String,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (workspace, license) = (&context.workspace, self.license.parse::<License>()?);
-        let (notary, path) = (workspace.notary()?, super::links::dataset_in(context.input(&self.folder)));
+        let (notary, path) = (workspace.notary()?, super::datasets::dataset_in(context.input(&self.folder)));
         let (index, ledger) =
             (workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?, workspace.ledger()?);
         let data = Data::behind(&[index.id], &ledger, &workspace.trust(&ledger)?);

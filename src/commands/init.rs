@@ -10,8 +10,9 @@ use super::key;
 use crate::context::Context;
 use crate::report::Report;
 
-/// What the documented commands write, none of which belongs in git.
-const IGNORED: [&str; 7] = ["/.docket/", "/bundles/", "/corpus/", "/data/", "/hub/", "/out/", "/runs/"];
+/// What the documented commands write, none of which belongs in git. The first hold unpublished text and weights.
+const PRIVATE: [&str; 4] = ["bundles", "corpus", "hub", "runs"];
+const BULKY: [&str; 3] = [".docket", "data", "out"];
 
 const VISIBILITY: &str = "# A new repo is private, unless you add:\n# visibility = \"public\"\n";
 
@@ -110,14 +111,18 @@ struct Written {
     advice: Vec<String>,
 }
 
-/// An existing file may be a whole project's, whose `data/` is not ours to hide, so it gains only the local Hub.
+/// An existing file may be a whole project's, whose folders are not ours to hide. It gains only those of
+/// [`PRIVATE`] that the project does not have.
 fn ignore(path: &Path) -> Result<()> {
+    let line = |folder: &&str| format!("/{folder}/\n");
     if !path.exists() {
-        return output::create(path, IGNORED.join("\n") + "\n");
+        return output::create(path, PRIVATE.iter().chain(&BULKY).map(line).collect::<String>());
     }
     let text = document::read_text(path)?;
-    if text.lines().any(|line| line.trim().trim_matches('/') == "hub") || path.with_file_name("hub").exists() {
-        return Ok(());
-    }
-    output::replace(path, format!("{text}{}/hub/\n", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }))
+    let is_taken = |folder: &&str| {
+        text.lines().any(|line| line.trim().trim_matches('/') == *folder) || path.with_file_name(folder).exists()
+    };
+    let added: String = PRIVATE.iter().filter(|folder| !is_taken(folder)).map(line).collect();
+    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    if added.is_empty() { Ok(()) } else { output::replace(path, text + ending + &added) }
 }

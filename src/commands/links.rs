@@ -7,11 +7,12 @@ use docket_base::{Error, Exit, Result, document, output};
 use docket_links::read::{self, OFFERED, RECORDED};
 use docket_links::{Draw, Link, Linker, Manners, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
 use docket_receipt::facts::{LinkReview, LinkVerdict};
-use docket_receipt::{Check, Draft, Inventory, Receipt};
-use docket_release::policy;
+use docket_receipt::{Check, Draft, Inventory};
+
 use serde_json::json;
 
-use crate::context::{Context, built_in_policies};
+use super::datasets::{bound, dataset_in, stated, trusted_receipts};
+use crate::context::Context;
 use crate::report::Report;
 
 const FAILURES_LISTED: usize = 20;
@@ -70,27 +71,6 @@ pub struct Target {
     /// How long one request may take
     #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
-}
-
-pub fn stated(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it is blank") } else { Ok(text.trim().to_owned()) }
-}
-
-/// A dataset's folder, given that or the folder that holds it beside its Space.
-pub fn dataset_in(folder: PathBuf) -> PathBuf {
-    Some(folder.join("dataset")).filter(|inner| inner.is_dir()).unwrap_or(folder)
-}
-
-/// What the `dataset` policy will ask of a draw.
-pub fn bound(context: &Context) -> Result<f64> {
-    Ok(policy::load(&context.workspace, &built_in_policies(), "dataset")?.rules.link_bound())
-}
-
-/// The workspace's receipts that its own keys signed, oldest first.
-pub fn trusted_receipts(context: &Context) -> Result<Vec<Receipt>> {
-    let ledger = context.workspace.ledger()?;
-    let trust = context.workspace.trust(&ledger)?;
-    Ok(ledger.all().into_iter().filter(|receipt| trust.accepts(receipt)).cloned().collect())
 }
 
 impl Target {

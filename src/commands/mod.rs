@@ -5,6 +5,7 @@ mod audit;
 mod authorise;
 mod bundle;
 mod completions;
+mod datasets;
 mod delete;
 mod hub;
 mod init;

@@ -70,3 +70,14 @@ fn a_rotation_carries_trust_and_a_revocation_ends_it_at_a_place() {
     rig.run(0, "key revoke ../key.pub");
     assert_says(&rig.release(1, "v5", ""), &["is revoked"]);
 }
+
+#[test]
+fn init_keeps_private_outputs_out_of_a_projects_git_but_hides_none_of_its_folders() {
+    let rig = Rig::new();
+    rig.write(".gitignore", "*.log\nhub/");
+    rig.write("runs/theirs.txt", "");
+    for _ in 0..2 {
+        rig.run(0, "init");
+        assert_eq!(rig.read(".gitignore"), "*.log\nhub/\n/bundles/\n/corpus/\n");
+    }
+}

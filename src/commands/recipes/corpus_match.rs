@@ -25,11 +25,15 @@ impl Args {
         let min_count = self.naming.min_count.unwrap_or(Options::default_min_count(0));
         let matches = match_lines(&lines, &self.naming.load(context)?.1, min_count)?;
         let rows = || lines.iter().zip(&matches);
-        let json: Vec<_> = rows().map(|(line, matches)| json!({ "line": line, "matches": matches })).collect();
+        // As JSON the rows take many times the memory, so they are made only if asked for.
+        if context.json {
+            let json = rows().map(|(line, matches)| json!({ "line": line, "matches": matches })).collect();
+            return Ok(Report { json, ..Report::new((), "") });
+        }
         let text = rows().map(|(line, matches)| {
             let names: Vec<_> = matches.iter().map(|found| found.name.as_str()).collect();
             format!("{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
         });
-        Ok(Report::from_lines(json, text))
+        Ok(Report::from_lines((), text))
     }
 }

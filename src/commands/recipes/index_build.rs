@@ -19,7 +19,7 @@ use serde_json::json;
 
 use super::closing_lines;
 use super::inputs::{Located, lexicon};
-use crate::commands::links::{bound, dataset_in, trusted_receipts};
+use crate::commands::datasets::{bound, dataset_in, trusted_receipts};
 use crate::context::Context;
 use crate::report::Report;
 

@@ -9,7 +9,7 @@ use docket_search::Ranker;
 use serde_json::json;
 
 use super::closing_lines;
-use crate::commands::links::dataset_in;
+use crate::commands::datasets::dataset_in;
 use crate::context::Context;
 use crate::report::Report;
 
