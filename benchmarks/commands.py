@@ -125,7 +125,9 @@ STEPS = [
 
 FILES = {
     "predictor.toml": "model = 'predictor'\nepochs = 1\narchitecture = { d_model = 64, n_layers = 1 }",
-    "writer.toml": "model = 'writer'\nscored_recipes = 5\n[t5]\nepochs = 1\nmax_tokens = 32\n[t5.size]\nvocabulary = 500\nd_model = 32\nencoder_layers = 1\ndecoder_layers = 1",
+    "writer.toml": """model = 'writer'
+        scored_recipes = 5
+        t5 = { epochs = 1, max_tokens = 32, size = { vocabulary = 500, d_model = 32, decoder_layers = 1 } }""",
     "pair.toml": "models = ['ease', 'svd-ppmi']\nseeds = [1]",
     "model/README.md": "---\nlicense: apache-2.0\n---\n",
     "more-releases.sh": """set -e; for n in $(seq 2 $RELEASES); do
@@ -278,7 +280,7 @@ with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
     os.environ.pop("DOCKET_KEY_PEM", None)
     os.environ.update(PATH=f"{home}{os.pathsep}{os.environ['PATH']}", SHARED=str(OPTIONS.shared), TERM="xterm")
     os.environ.update(DOCKET_KEY=f"{home}/key.pem", HF_HOME=home, HF_TOKEN="any", HF_HUB_DISABLE_XET="1")
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_UPDATE_CHECK="1", DOCKET_CACHE=f"{home}/cache")
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_UPDATE_CHECK="1", DOCKET_CACHE="cache")
     COMMANDS = list(subcommands([]))
     results = {}
     for name, size in CHOSEN.items():

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # huggingface_hub reads these on import. They keep it from the user's token and cache, and from the real Hub.
 HF_HOME = tempfile.TemporaryDirectory()
-for name in [name for name in os.environ if name.startswith(("HF_", "HUGGING", "DOCKET_KEY"))]:
+for name in [name for name in os.environ if name.startswith(("HF_", "HUGGING", "DOCKET_KEY", "DOCKET_CACHE"))]:
     del os.environ[name]
 os.environ.update(
     HF_HOME=HF_HOME.name,

@@ -81,18 +81,16 @@ START = {
 
 # What happens off the page, just before the line that starts so.
 MEANWHILE = {
-    (
-        "README",
-        "docket audit",
-    ): "mkdir ../stranger; cp docket.pub ../stranger; cd ../stranger; unset HF_TOKEN DOCKET_KEY",
-    (
-        "releasing",
-        "docket adopt",
-    ): "echo 'An edit.' | cat my-model/README.md - > ~/card; hf upload acme/my-model ~/card README.md",
-    ("releasing", "set -eo pipefail"): """sed -i s/v1.0.0/v1.1.0/ releases/v1.toml
-        git init -q; git add -A; git -c user.name=CI -c user.email=ci@example.com commit -qm Release
-        git clone -q . ../job; cd ../job; key=$(cat "$DOCKET_KEY"); unset DOCKET_KEY""",
-    ("releasing", 'docket release releases/v1.toml --publish --expect "$digest"'): "export DOCKET_KEY_PEM=$key",
+    "README": {
+        "docket audit": "mkdir ../stranger; cp docket.pub ../stranger; cd ../stranger; unset HF_TOKEN DOCKET_KEY"
+    },
+    "releasing": {
+        "docket adopt": "echo 'An edit.' | cat my-model/README.md - > ~/card; hf upload acme/my-model ~/card README.md",
+        "set -eo pipefail": """sed -i s/v1.0.0/v1.1.0/ releases/v1.toml
+            git init -q; git add -A; git -c user.name=CI -c user.email=ci@example.com commit -qm Release
+            git clone -q . ../job; cd ../job; key=$(cat "$DOCKET_KEY"); unset DOCKET_KEY""",
+        'docket release releases/v1.toml --publish --expect "$digest"': "export DOCKET_KEY_PEM=$key",
+    },
 }
 
 # HF_ENDPOINT stands in for huggingface.co. A server runs in the background until its page ends.
@@ -124,7 +122,7 @@ def runnable(page: str) -> list[str]:
 def script(page: str) -> str:
     lines = [START.get(page, KITCHEN)]
     for line in runnable(page):
-        lines += [event for (where, start), event in MEANWHILE.items() if where == page and line.startswith(start)]
+        lines += [event for start, event in MEANWHILE.get(page, {}).items() if line.startswith(start)]
         for blank, value in FILLED_IN.items():
             line = re.sub(blank, lambda found, value=value: value.replace("{0}", found[0]), line)
         lines.append(line)
@@ -195,5 +193,6 @@ def test_no_block_escapes_and_no_rule_is_stale() -> None:
     lines = [line for page in PAGES for line in shown(page)]
     assert [start for start in NOT_RUN if not any(line.startswith(start) for line in lines)] == []
     assert [blank for blank in FILLED_IN if not any(re.search(blank, line) for line in lines)] == []
-    assert [(page, start) for page, start in MEANWHILE if not any(it.startswith(start) for it in shown(page))] == []
+    for page, events in MEANWHILE.items():
+        assert [start for start in events if not any(line.startswith(start) for line in shown(page))] == []
     assert all(runnable(page) for page in START)

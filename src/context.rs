@@ -125,21 +125,11 @@ impl Context {
         Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies())?, None))
     }
 
-    /// Where downloaded models are kept. A local Hub is on this disk already, so only `DOCKET_CACHE` caches its files.
+    /// One folder of the cache, unless that is turned off.
     #[cfg(feature = "recipes")]
-    fn cache(hub: &Hub) -> Result<Option<PathBuf>> {
-        Ok(match env::var_os(CACHE) {
-            Some(folder) => (!folder.is_empty()).then(|| folder.into()),
-            None if hub.id()?.is_local() => None,
-            None => dirs::cache_dir().map(|folder| folder.join("docket").join("models")),
-        })
-    }
-
-    /// Where the indexes of `recipe search` are kept.
-    #[cfg(feature = "recipes")]
-    pub fn search_cache() -> Option<PathBuf> {
+    pub fn cache(part: &str) -> Option<PathBuf> {
         let named = env::var_os(CACHE).map(|folder| (!folder.is_empty()).then(|| PathBuf::from(folder)));
-        Some(named.unwrap_or_else(|| Some(dirs::cache_dir()?.join("docket")))?.join("search"))
+        Some(named.unwrap_or_else(|| Some(dirs::cache_dir()?.join("docket")))?.join(part))
     }
 
     /// The `wanted` files of a Hub repo, checked against the Hub's digests.
@@ -154,8 +144,9 @@ impl Context {
         let info = hub.existing(repo, revision)?;
         let mut files = hub.tree(&info.id, &info.commit)?.files;
         files.retain(|path, _| wanted(path));
-        // A dataset is read once, into a corpus.
-        let cache = Self::cache(&hub)?.filter(|_| repo.kind == docket_receipt::RepoKind::Model);
+        // A dataset is read once, into a corpus, and a local Hub is on this disk already.
+        let is_far = !hub.id()?.is_local() || env::var_os(CACHE).is_some();
+        let cache = Self::cache("models").filter(|_| is_far && repo.kind == docket_receipt::RepoKind::Model);
         Ok((hub.copy(&info.id, &info.commit, &files, cache.as_deref())?, info))
     }
 }

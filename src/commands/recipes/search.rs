@@ -61,7 +61,7 @@ impl Args {
         let model = self.model.locate(context)?;
         let request =
             Request { phrases: &phrases, falloff: self.falloff, ranking: self.ranking, top: self.display.top.into() };
-        let results = Library::open(&model.path, &corpus, Context::search_cache())?.search(&request)?;
+        let results = Library::open(&model.path, &corpus, Context::cache("search"))?.search(&request)?;
         let heading = format!(
             "Searched {} for {} ({} ranking, {:.1} ms)",
             counted(results.searched, "recipe"),

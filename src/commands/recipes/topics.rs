@@ -43,7 +43,7 @@ impl Args {
         };
         let corpus = Corpus::open(&context.input(corpus))?;
         let results =
-            Library::open(&located.path, &corpus, Context::search_cache())?.browse(place, self.display.top.into())?;
+            Library::open(&located.path, &corpus, Context::cache("search"))?.browse(place, self.display.top.into())?;
         let mut json = json!(results);
         json["topic"] = json!(topic);
         Ok(Report::new(json, self.display.show(heading, &results)))
