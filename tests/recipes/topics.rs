@@ -185,14 +185,15 @@ fn a_seed_fixes_the_weights_and_a_damaged_package_is_refused() {
         train_on_all(&kitchen, run, settings);
         fs::read(kitchen.path(run).join("model.safetensors")).unwrap()
     };
-    let (first, other, smaller) = (weights("first", ""), weights("other", "seed = 1"), weights("few", "topics = 3"));
+    let (first, other, smaller) =
+        (weights("first", ""), weights("other", "seed = 1"), weights("few", "topics = 3\nmax_epochs = 1"));
     assert!(first == weights("again", "") && first != other);
     kitchen.fails(1, "eval first", "no quality score");
     kitchen.json("export first --out run");
     search(&kitchen, "pasta");
     kitchen.write("run/model.safetensors", &other);
     kitchen.fails(1, "recipe check run", "FAILED");
-    for (bytes, saying) in [(&smaller[..], "loadings has the shape"), (&first[..99], "model.safetensors")] {
+    for (bytes, saying) in [(&smaller[..], ", 3], not ["), (&first[..99], "model.safetensors")] {
         kitchen.write("run/model.safetensors", bytes);
         kitchen.fails(2, "recipe search pasta --model run --corpus corpus", saying);
     }
@@ -228,7 +229,8 @@ fn bad_input_is_explained() {
 fn a_tiny_corpus_gives_the_topics_that_it_can() {
     let kitchen = Kitchen::new();
     build(&kitchen, "single", &[["Omelette", "eggs,butter", "Fry."]]);
-    kitchen.fails(2, "train topics --corpus single --out run", "corpus");
+    kitchen.write("all.toml", "model = 'topics'\nhold_out = false");
+    kitchen.fails(2, "train all.toml --corpus single --out run", "too small");
     build(&kitchen, "corpus", &[["Omelette", "eggs,butter", "Fry."], ["Custard", "eggs,milk", "Stir."]]);
     train_on_all(&kitchen, "run", "");
     kitchen.json("export run --out model");

@@ -4,13 +4,14 @@ use burn::tensor::Distribution;
 use docket_base::Result;
 use rayon::prelude::*;
 
+use super::greatest;
 use crate::Random;
 use crate::embedding::{Matrix, add_scaled, dot};
 use crate::text::Sparse;
 
 const POWER_STEPS: usize = 4;
 const SPARE_DIRECTIONS: usize = 10;
-/// A singular value below this share of the greatest is rounding.
+/// Less than this share of a length is taken for rounding.
 const NOISE: f32 = 1e-3;
 /// A sweep costs far less than the sparse product before it.
 const SWEEPS: usize = 3;
@@ -56,6 +57,14 @@ fn axes(matrix: &Matrix, power: i32) -> Result<Matrix> {
     Ok(Matrix::from_fn(scaled.rows, scaled.columns, |row, column| {
         if values[column] > NOISE * values[0] { scaled[[row, column]] / values[column].powi(1 + power) } else { 0.0 }
     }))
+}
+
+/// For each column, the squared length of the part that the others do not explain. Always above zero.
+fn own_parts(matrix: &Matrix) -> Result<Vec<f32>> {
+    let (mut gram, size) = (matrix.gram(), matrix.columns);
+    (0..size).for_each(|at| gram[[at, at]] += NOISE * gram[[at, at]] + 1e-12);
+    let inverse = gram.solve(&Matrix::zeros(size, size).plus_diagonal(1.0))?;
+    Ok((0..size).map(|at| 1.0 / inverse[[at, at]]).collect())
 }
 
 /// Coordinate descent towards the non-negative `weights` that minimise `weights·gram·weights / 2 − weights·target`.
@@ -158,6 +167,19 @@ impl Factors {
         self.error = error;
     }
 
+    /// Drops the topics for which the others can best make up, until `count` are left.
+    pub fn keep(&mut self, count: usize) -> Result<()> {
+        if count >= self.loadings.columns {
+            return Ok(());
+        }
+        let (in_recipes, in_terms) = (own_parts(&self.mixtures)?, own_parts(&self.loadings)?);
+        let kept = greatest(in_recipes.iter().zip(in_terms).map(|(one, other)| one * other), count);
+        for factor in [&mut self.mixtures, &mut self.loadings, &mut self.ahead] {
+            *factor = Matrix::from_fn(factor.rows, kept.len(), |row, at| factor[[row, kept[at].0]]);
+        }
+        Ok(())
+    }
+
     /// The mixtures and loadings of the topics that are in use, commonest first, with loadings of length one.
     pub fn finish(self) -> [Matrix; 2] {
         let (lengths, mut totals) = (column_lengths(&self.loadings), vec![0.0; self.loadings.columns]);
@@ -186,15 +208,18 @@ fn planted_topics_are_found_and_the_error_is_the_dense_one() {
     let dense = Matrix::from_fn(40, 3, |recipe, topic| (recipe / (topic + 1) % 3) as f32).dots(&planted);
     let table = Table::new(dense.each_row().map(|row| (0..).zip(row.iter().copied()).collect()).collect(), 12);
     let error_with = |topics: usize| {
-        let vectors = table.singular_vectors(topics, &mut crate::stream(1, [0; 3])).unwrap();
+        let vectors = table.singular_vectors(5, &mut crate::stream(1, [0; 3])).unwrap();
         let mut factors = Factors::new(&table, &vectors);
-        (0..60).for_each(|_| factors.improve(&table));
+        for count in [5, topics] {
+            factors.keep(count).unwrap();
+            (0..60).for_each(|_| factors.improve(&table));
+        }
         let (stated, [mixtures, loadings]) = (factors.error, factors.finish());
         let gaps = mixtures.dots(&loadings).plus(-1.0, &dense).values;
         let error = (inner(&gaps, &gaps) / inner(&dense.values, &dense.values)).sqrt();
         assert!((error - stated).abs() < 2e-3 && mixtures.values.iter().chain(&loadings.values).all(|&it| it >= 0.0));
         (error, loadings.columns)
     };
-    let [(too_few, _), (enough, found)] = [2, 5].map(error_with);
+    let [(too_few, _), (enough, found)] = [2, 4].map(error_with);
     assert!(too_few > 0.2 && enough < 2e-3 && found == 3, "{too_few}, {enough}, {found}");
 }

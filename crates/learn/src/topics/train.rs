@@ -21,6 +21,9 @@ use crate::{Trained, stream};
 
 /// The most recipes that validation or the test searches.
 const MOST_CASES: usize = 20_000;
+/// Starting with spare topics, and shedding them over the epochs up to this one, ends in a deeper minimum.
+const SETTLED_EPOCH: usize = 11;
+const SHEDDING_EPOCHS: usize = 5;
 
 /// What was factorised, and its relative error after each epoch.
 pub(super) struct Fit {
@@ -80,14 +83,18 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
     let known = Terms::new(&terms).find_each(&reader.terms);
     let table = Table::new(bags.into_par_iter().map(|bag| tf_idf(&bag, &known)).collect(), terms.0.len());
 
-    let count = declaration.topics.max(declaration.dimension);
+    let spare = declaration.topics.div_ceil(3);
+    let count = (declaration.topics + spare).max(declaration.dimension);
     let vectors = table.singular_vectors(count, &mut stream(declaration.seed, [0; 3]))?;
-    let (mut factors, mut errors) = (Factors::new(&table, &vectors.first_columns(declaration.topics)), Vec::new());
-    for _ in progress::steps("epochs", declaration.max_epochs as u64).wrap_iter(0..declaration.max_epochs) {
+    let (mut factors, mut errors) =
+        (Factors::new(&table, &vectors.first_columns(declaration.topics + spare)), Vec::new());
+    let settled = SETTLED_EPOCH.min(declaration.max_epochs - 1);
+    for epoch in progress::steps("epochs", declaration.max_epochs as u64).wrap_iter(0..declaration.max_epochs) {
         let before = factors.error;
+        factors.keep(declaration.topics + spare * settled.saturating_sub(epoch) / SHEDDING_EPOCHS)?;
         factors.improve(&table);
         errors.push(factors.error);
-        if (before - factors.error).abs() < declaration.tolerance {
+        if epoch > settled && (before - factors.error).abs() < declaration.tolerance {
             break;
         }
     }
