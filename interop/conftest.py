@@ -63,6 +63,13 @@ def minilm():
     return path.resolve()
 
 
+@pytest.fixture(scope="session")
+def t5_small():
+    path = Path(os.environ.get("DOCKET_T5", "t5-small"))
+    assert path.is_dir(), "set DOCKET_T5 to a download of google-t5/t5-small"
+    return path.resolve()
+
+
 @dataclass
 class Docket:
     """Runs docket in a folder, with a signing key that is kept elsewhere."""

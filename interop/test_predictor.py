@@ -87,8 +87,13 @@ def test_auto_never_picks_a_software_adapter(docket):
             "model = 'ranker'\nmin_steps = 4\nvalidation_lists = 50\nlive_queries = 200",
             "recipe_policies/supervised/recipe_ranker.safetensors",
         ),
+        (
+            "model = 'writer'\nhold_out = false\n[t5]\nepochs = 4\nbatch_size = 32\nlearning_rate = 0.05\n"
+            "size = { d_model = 16, heads = 2, encoder_layers = 1, decoder_layers = 1 }",
+            "model.safetensors",
+        ),
     ],
-    ids=["predictor", "one-layer predictor", "ranker"],
+    ids=["predictor", "one-layer predictor", "ranker", "writer"],
 )
 def test_wgpu_steps_agree_with_the_cpu(docket, declaration, weights):
     starter(docket, 32)

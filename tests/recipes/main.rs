@@ -13,6 +13,8 @@ mod quickstart;
 mod ranker;
 mod site;
 mod topics;
+mod tagger;
+mod writer;
 
 use std::fs;
 use std::path::PathBuf;
@@ -91,6 +93,16 @@ impl Kitchen {
     fn fails(&self, code: i32, line: &str, saying: &str) {
         let text = self.run(code, line).concat();
         assert!(text.contains(saying), "docket {line} did not say {saying:?}:\n{text}");
+    }
+
+    /// Exports `run` as `package`, and publishes it through the gate.
+    fn release_as(&self, run: &str, repo: &str) {
+        self.json(&format!("export {run} --out package"));
+        assert_eq!(self.files("package").len(), 7);
+        let repo = format!("[[repos]]\nid = '{repo}'\nfolder = 'package'\npolicy = 'model-package'");
+        self.write("package.toml", format!("tag = 'v1'\nlicense = 'cc-by-nc-4.0'\n{repo}"));
+        self.json("release package.toml --publish");
+        self.json("audit --deep");
     }
 
     /// Trains a very small predictor on `corpus`, with more top-level keys in `settings`.

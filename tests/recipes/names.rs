@@ -101,3 +101,18 @@ fn a_given_vocabulary_keeps_its_names_and_order() {
     kitchen.write("names.txt", "salt\nSalt\n");
     kitchen.fails(2, "corpus build a.jsonl --vocabulary names.txt --out corpus", "lists salt twice");
 }
+
+#[test]
+fn steps_are_ticked_off_against_the_ingredients() {
+    let lexicon = docket_base::document::parse_toml(include_str!("../../training/lexicon.toml"), "lexicon").unwrap();
+    let normaliser = docket_corpus::Normaliser::new(&lexicon, None);
+    let lines = ["1 cup brown sugar", "2 green onions", "chicken broth", "1 red bell pepper", "xyzzy", "goat cheese"];
+    let checklist = docket_corpus::Checklist::new(&normaliser, &lines.map(String::from));
+    let tick = |steps: &str| {
+        let ticks = checklist.tick(steps);
+        (checklist.unused(&ticks).join(", "), ticks.invented.join(", "))
+    };
+    let steps = "Boil water with the sugar, Scallions and broth. Add XYZZY, peppers, salt and the cheese to the dough.";
+    assert_eq!(tick(steps), ("bell pepper".into(), String::new()));
+    assert_eq!(tick("Brown the chicken in butter. Add eggs and an egg.").1, "chicken, butter, eggs");
+}

@@ -64,10 +64,7 @@ impl Predictor {
     /// From a run, a package of docket's, or one of the reference's.
     pub fn load(folder: &Path) -> Result<Self> {
         let (config, weights) = (folder.join(CONFIG), folder.join(WEIGHTS));
-        if !config.exists() {
-            let message = format!("{} holds no predictor: it has no {CONFIG}", folder.display());
-            return Err(Error::input(message, "name a predictor's run or package"));
-        }
+        crate::text::expect_kind(folder, MODEL)?;
         let Config { architecture, vocabulary } = document::read_json(&config)?;
         architecture.check(config.display())?;
         let (vocabulary, checkpoint) = (Vocabulary::new(vocabulary, config.display())?, Checkpoint::read(&weights)?);

@@ -59,7 +59,8 @@ fn load_as(model: &str, folder: &Path) -> Result<Option<Box<dyn TextModel>>> {
 
 /// Fails if `folder` is a run or package of another kind than `model`.
 pub(crate) fn expect_kind(folder: &Path, model: &str) -> Result<()> {
-    let found = Manifest::is_in(folder).then(|| Manifest::read(folder)).transpose()?.map(|it| it.training.model);
+    // The manifest of one of llmmm's packages is of another form, and tells nothing.
+    let found = Manifest::read(folder).ok().map(|it| it.training.model);
     let message = match found {
         Some(found) if found != model => format!("{} holds a {found} model, not a {model} model", folder.display()),
         None if !folder.join(crate::predictor::CONFIG).exists() => format!("{} holds no model", folder.display()),
