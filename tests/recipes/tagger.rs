@@ -33,7 +33,8 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     assert!(0.3 < confidence && confidence <= 1.0);
 
     // The same recipe from a spreadsheet, with tags that must play no part.
-    let cell = |key: &str| Vec::from_iter(cases[0][key].as_array().unwrap().iter().map(|it| it.as_str().unwrap())).join("\n");
+    let cell =
+        |key: &str| Vec::from_iter(cases[0][key].as_array().unwrap().iter().map(|it| it.as_str().unwrap())).join("\n");
     let (title, minutes) = (&cases[0]["title"], &cases[0]["total_minutes"]);
     let row = format!("{title};{minutes};\"{}\";\"{}\";wrong", cell("ingredients"), cell("instructions"));
     kitchen.write("mine.csv", format!("\u{feff}My recipes\r\n\r\nNAME;Minutes;Ingredients;Steps;Tags\r\n{row}\r\n"));
@@ -58,7 +59,10 @@ fn validation_picks_among_the_forms() {
     // So much shrinkage and so little training leave the direct form knowing nothing.
     let scores = train("run", "forms = ['direct', 'frequency']\ndirect = { ridge = 1000.0, epochs = 1 }");
     assert_eq!((&scores[2]["cases"], &scores[2]["metric"]), (&json!("validation"), &json!("jaccard, frequency")));
-    assert!(scores[0]["value"].as_f64() > Some(0.8) && scores[2]["controls"]["direct"].as_f64() < Some(0.6), "{scores}");
+    assert!(
+        scores[0]["value"].as_f64() > Some(0.8) && scores[2]["controls"]["direct"].as_f64() < Some(0.6),
+        "{scores}"
+    );
     kitchen.release_as("run", "acme/tagger");
     assert!(kitchen.read("package/README.md").contains("A T5 writes the tags"));
     assert!(train("other", "forms = ['alphabetical']")[0]["value"].as_f64() > Some(0.8));

@@ -61,7 +61,8 @@ fn a_base_model_is_named_with_its_revision_and_licence() {
     kitchen.write("base/tokenizer.json", kitchen.read_json("first/config.json")["tokenizer"].to_string());
     std::fs::copy(kitchen.path("first/model.safetensors"), kitchen.path("base/model.safetensors")).unwrap();
     let tune = |base: &str, out: &str| {
-        kitchen.write("tune.toml", format!("model = 'writer'\nt5 = {{ base = '{base}', epochs = 1, max_tokens = 16 }}"));
+        kitchen
+            .write("tune.toml", format!("model = 'writer'\nt5 = {{ base = '{base}', epochs = 1, max_tokens = 16 }}"));
         format!("train tune.toml --corpus corpus --out {out} --device cpu")
     };
     kitchen.json(&tune("base", "unlicensed"));
@@ -73,11 +74,13 @@ fn a_base_model_is_named_with_its_revision_and_licence() {
     assert!(kitchen.read("local-package/README.md").contains(from_folder["weights_sha256"].as_str().unwrap()));
 
     kitchen.write("policies/any.toml", "licenses = ['mit']\nallow = ['**']");
-    kitchen.write("base.toml", "tag = 'v1'\nlicense = 'mit'\n[[repos]]\nid = 'acme/t5'\nfolder = 'base'\npolicy = 'any'");
+    kitchen
+        .write("base.toml", "tag = 'v1'\nlicense = 'mit'\n[[repos]]\nid = 'acme/t5'\nfolder = 'base'\npolicy = 'any'");
     kitchen.json("release base.toml --publish");
     let base = kitchen.json(&tune("acme/t5", "tuned"))["base_model"].take();
     kitchen.release_as("tuned", "acme/writer");
-    let credit = format!("`acme/t5` at revision `{}`, which its makers offer under `mit`", base["revision"].as_str().unwrap());
+    let credit =
+        format!("`acme/t5` at revision `{}`, which its makers offer under `mit`", base["revision"].as_str().unwrap());
     assert!(kitchen.read("package/README.md").contains(&credit));
 
     kitchen.write("base/config.json", r#"{"model_type": "t5", "feed_forward_proj": "gated-gelu"}"#);

@@ -9,7 +9,7 @@ mod train;
 use std::path::Path;
 
 use burn::prelude::Device;
-use docket_base::{Document, Error, Result, document};
+use docket_base::{Document, Result, document};
 use docket_corpus::Vocabulary;
 use docket_search::Ingredient;
 use rand::SeedableRng;
