@@ -12,8 +12,8 @@ mod predictor;
 mod quickstart;
 mod ranker;
 mod site;
-mod topics;
 mod tagger;
+mod topics;
 mod writer;
 
 use std::fs;
