@@ -47,6 +47,7 @@ FILLED_IN = {
 # These take the place of the built-in declarations, which train for minutes.
 QUICK_TRAINING = {
     "predictor": "model = 'predictor'\nepochs = 1\narchitecture.d_model = 32",
+    "writer": "model = 'writer'\nscored_recipes = 5\nt5 = { epochs = 1, max_tokens = 48, size.d_model = 16 }",
 }
 
 MODEL = 'cp -r "$DOCKET_MINILM" my-model\n'

@@ -112,7 +112,8 @@ fn steps_are_ticked_off_against_the_ingredients() {
         let ticks = checklist.tick(steps);
         (checklist.unused(&ticks).join(", "), ticks.invented.join(", "))
     };
-    let steps = "Boil water with the sugar, Scallions and broth. Add XYZZY, peppers, salt and the cheese to the dough.";
+    let steps =
+        "Boil water with the sugar, Scallions and broth. Sprinkle XYZZY, peppers, salt and the cheese to the dough.";
     assert_eq!(tick(steps), ("bell pepper".into(), String::new()));
     assert_eq!(tick("Brown the chicken in butter. Add eggs and an egg.").1, "chicken, butter, eggs");
 }

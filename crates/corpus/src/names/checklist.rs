@@ -5,7 +5,9 @@ use super::words::stems;
 
 /// Any steps may call for these, and for what a recipe itself makes.
 const ALWAYS_AT_HAND: [&str; 3] = ["water", "salt", "black_pepper"];
-const MADE: [&str; 5] = ["dough", "crust", "cake", "cookie", "frosting"];
+const MADE: [&str; 7] = ["dough", "crust", "cake", "cookie", "frosting", "icing", "salad"];
+/// In steps, only the plurals of these are food.
+const VERBS: [&str; 4] = ["sprinkle", "roll", "wrap", "crisp"];
 
 struct Item {
     /// The words of its line that name it.
@@ -75,7 +77,7 @@ impl<'a> Checklist<'a> {
             let is_at_hand = ALWAYS_AT_HAND.contains(&self.normaliser.names()[id as usize].as_str());
             match (&exact[..], &places(&|item| item.stems.ends_with(&named))[..]) {
                 ([place], _) => ticks.used.push(*place),
-                _ if is_at_hand => {}
+                _ if is_at_hand || VERBS.contains(&words.as_str()) => {}
                 (_, [place]) => ticks.used.push(*place),
                 (_, []) if !MADE.iter().any(|made| stems(made) == named) && !invented.contains(&id) => {
                     invented.push(id);

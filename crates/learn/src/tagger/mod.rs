@@ -144,6 +144,10 @@ impl TextModel for Tagger {
         self.measure(cases).map(Vec::from)
     }
 
+    fn has_trained_controls(&self) -> bool {
+        false
+    }
+
     fn answers(&self) -> Result<Vec<Answer>> {
         let recipe = Written {
             title: Some("Tomato soup".into()),

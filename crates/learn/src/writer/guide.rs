@@ -9,9 +9,15 @@ use crate::t5::END;
 /// A run of this many words that comes again is a repetition.
 pub const REPEATED_RUN: usize = 4;
 
-fn knob(name: &str, value: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(value)
-}
+/// What the probability of a wanted token is multiplied by, and then that by in each further round.
+const FIRST_PULL: f32 = 3.0;
+const FURTHER_PULL: f32 = 5.0;
+
+// What each of these adds to a draft's mean log-probability.
+const NEW_INGREDIENT: f32 = 0.2;
+const USED_INGREDIENT: f32 = -0.1;
+const NAMED_TWICE: f32 = -1.0;
+const REPETITION: f32 = -0.2;
 
 #[derive(Clone, Default)]
 pub struct Sentence {
@@ -34,8 +40,10 @@ impl Sentence {
 /// For the sentence that follows some text.
 pub struct Guide<'a> {
     checklist: &'a Checklist<'a>,
-    /// The places on the checklist that the text has not used, each with the first token of its label.
-    wanted: Vec<(usize, u32)>,
+    /// The places on the checklist that the text has not used.
+    wanted: Vec<usize>,
+    /// The tokens of their labels, as given and with a capital, as Italian or Cheddar has.
+    spellings: Vec<Vec<u32>>,
     forbidden: Vec<u32>,
     earlier_runs: FxHashSet<Vec<String>>,
     /// What a wanted token's probability is multiplied by.
@@ -47,7 +55,10 @@ pub struct Guide<'a> {
 impl<'a> Guide<'a> {
     pub fn new(writer: &Writer, checklist: &'a Checklist, text: &str) -> Self {
         let (used, labels) = (checklist.tick(text).used, checklist.labels());
-        let first_token = |(place, label): (usize, &&str)| Some((place, *writer.model.tokens.encode(label).first()?));
+        let wanted: Vec<_> = (0..labels.len()).filter(|place| !used.contains(place)).collect();
+        let capitalised =
+            |label: &str| label.chars().take(1).flat_map(char::to_uppercase).chain(label.chars().skip(1)).collect();
+        let spellings = wanted.iter().flat_map(|&place| [labels[place].to_owned(), capitalised(labels[place])]);
         let given = format!(" {}", labels.join(" "));
         // "olive" may be the start of olive oil, and "pea" of peanut.
         let is_forbidden = |id: &u32| {
@@ -56,25 +67,23 @@ impl<'a> Guide<'a> {
         };
         Self {
             checklist,
-            wanted: labels
-                .iter()
-                .enumerate()
-                .filter(|(place, _)| !used.contains(place))
-                .filter_map(first_token)
-                .collect(),
+            spellings: spellings.map(|it| writer.model.tokens.encode(&it)).filter(|ids| !ids.is_empty()).collect(),
+            wanted,
             forbidden: writer.naming_tokens.iter().copied().filter(is_forbidden).collect(),
             earlier_runs: stems(text).windows(REPEATED_RUN).map(Vec::from).collect(),
-            pull: knob("PULL", 3.0),
+            pull: FIRST_PULL,
             is_ending: false,
         }
     }
 
     pub fn steer(&self, weights: &mut [f32], draft: &Sentence) {
         self.forbidden.iter().for_each(|&id| weights[id as usize] = 0.0);
-        self.wanted
-            .iter()
-            .filter(|(_, id)| !draft.ids.contains(id))
-            .for_each(|&(_, id)| weights[id as usize] *= self.pull);
+        let next_token = |ids: &Vec<u32>| {
+            let begun = (1..ids.len()).rfind(|&length| draft.ids.ends_with(&ids[..length])).unwrap_or(0);
+            (!draft.ids.windows(ids.len()).any(|run| run == ids)).then(|| ids[begun])
+        };
+        let pulled: FxHashSet<_> = self.spellings.iter().filter_map(next_token).collect();
+        pulled.into_iter().for_each(|id| weights[id as usize] *= self.pull);
         if self.is_ending {
             weights[END as usize] = 0.0;
         }
@@ -85,13 +94,13 @@ impl<'a> Guide<'a> {
         let merits = drafts.iter().enumerate().filter_map(|(row, draft)| Some((row, self.merit(draft)?)));
         let best = merits.min_by(|one, other| other.1.total_cmp(&one.1)).map(|(row, _)| row);
         let ends_early = best.is_some_and(|row| drafts[row].is_last() && self.news(&drafts[row]) < self.wanted.len());
-        (self.pull, self.is_ending) = (self.pull * knob("MORE", 5.0), self.is_ending || ends_early);
+        (self.pull, self.is_ending) = (self.pull * FURTHER_PULL, self.is_ending || ends_early);
         best.filter(|_| !ends_early)
     }
 
     fn news(&self, draft: &Sentence) -> usize {
         let used = self.checklist.tick(&draft.text).used;
-        self.wanted.iter().filter(|(place, _)| used.contains(place)).count()
+        self.wanted.iter().filter(|place| used.contains(place)).count()
     }
 
     /// `None` for a draft that is cut short, invents, or drags on.
@@ -104,12 +113,13 @@ impl<'a> Guide<'a> {
         ticks.used.sort_unstable();
         ticks.used.dedup();
         let repeats = words.windows(REPEATED_RUN).filter(|run| self.earlier_runs.contains(*run)).count();
+        let counts = [
+            (NEW_INGREDIENT, news),
+            (USED_INGREDIENT, ticks.used.len() - news),
+            (NAMED_TWICE, mentions - ticks.used.len()),
+            (REPETITION, repeats),
+        ];
         let fluency = draft.log_probability / draft.ids.len() as f32;
-        Some(
-            fluency + knob("NEW", 0.2) * news as f32
-                - knob("TWICE", 0.5) * (mentions - ticks.used.len()) as f32
-                - knob("OLD", 0.0) * (ticks.used.len() - news) as f32
-                - knob("REPEAT", 0.2) * repeats as f32,
-        )
+        Some(counts.into_iter().fold(fluency, |merit, (weight, count)| merit + weight * count as f32))
     }
 }
