@@ -9,7 +9,8 @@ use crate::index::Filter;
 use crate::vectors::widest;
 use crate::{FEATURES, Featurizer, Index, Ingredient, Query, Ranker};
 
-const BATCH: usize = 64;
+/// As many records as keep the network's sums in the vector registers.
+const BATCH: usize = if cfg!(target_arch = "wasm32") { 16 } else { 64 };
 
 /// Short rows come first and match most often, so the work is cut finely.
 const BLOCKS_A_TASK: usize = 8;
@@ -121,14 +122,15 @@ impl Index<'_> {
 
     pub fn find(&self, query: &Query, ranker: &Ranker, top: usize) -> Found<'_> {
         let scorer = self.scorer(query, ranker);
+        // Each task ranks from nothing, so a single thread does best with one.
+        let (blocks, is_alone) = (scorer.filter.blocks, rayon::current_num_threads() == 1);
+        let size = if is_alone { blocks.max(1) } else { BLOCKS_A_TASK };
         let search = |task: usize| {
-            let (mut found, first) = (Found::default(), task * BLOCKS_A_TASK);
-            scorer.score_blocks(first..scorer.filter.blocks.min(first + BLOCKS_A_TASK), |hits| {
-                found.add(hits, hits.len(), top)
-            });
+            let mut found = Found::default();
+            scorer.score_blocks(task * size..blocks.min((task + 1) * size), |hits| found.add(hits, hits.len(), top));
             found
         };
-        let parts = (0..scorer.filter.blocks.div_ceil(BLOCKS_A_TASK)).into_par_iter().with_max_len(1).map(search);
+        let parts = (0..blocks.div_ceil(size)).into_par_iter().with_max_len(1).map(search);
         parts.reduce(Found::default, |mut all, part| {
             all.add(&part.hits, part.feasible, top);
             all
