@@ -16,6 +16,7 @@ pub use postings::Postings;
 pub use query::{MAX_PANTRY, Query, pantry_bucket};
 pub use ranker::{HIDDEN, Network, Ranker};
 pub use sets::{MAX_LENGTH, Sets};
+pub use vectors::widest;
 
 /// A position in the vocabulary.
 pub type Ingredient = u16;

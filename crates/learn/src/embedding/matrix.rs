@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use docket_base::{Error, Result};
+use docket_search::widest;
 use nalgebra::DMatrix;
 
 use crate::Random;
@@ -36,6 +37,7 @@ pub fn dot(one: &[f32], other: &[f32]) -> f32 {
     one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
+#[inline(always)]
 pub fn add_scaled(sum: &mut [f32], scale: f32, term: &[f32]) {
     sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += scale * term);
 }
@@ -89,6 +91,20 @@ impl Matrix {
     /// No more than it has.
     pub fn first_columns(&self, count: usize) -> Self {
         Self::from_fn(self.rows, count.min(self.columns), |row, column| self[[row, column]])
+    }
+
+    /// A sparse row of ids and weights, times this.
+    pub fn mix(&self, row: &[(u32, f32)]) -> Vec<f32> {
+        let mut sum = vec![0.0; self.columns];
+        widest(
+            #[inline(always)]
+            || {
+                for &(id, weight) in row {
+                    add_scaled(&mut sum, weight, self.row(id as usize));
+                }
+            },
+        );
+        sum
     }
 
     pub fn each_row(&self) -> std::slice::Chunks<'_, f32> {

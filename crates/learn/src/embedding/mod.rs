@@ -6,7 +6,7 @@ mod encoder;
 mod factorise;
 mod graph;
 mod ials;
-pub(crate) mod matrix;
+mod matrix;
 mod pairing;
 mod skip_gram;
 mod train;

@@ -24,20 +24,9 @@ pub struct Table {
     squared_length: f64,
 }
 
-/// `row · dense`.
-pub fn project(row: &[(u32, f32)], dense: &Matrix) -> Vec<f32> {
-    let mut sum = vec![0.0; dense.columns];
-    row.iter().for_each(|&(id, weight)| add_scaled(&mut sum, weight, dense.row(id as usize)));
-    sum
-}
-
 fn times(rows: &[Sparse], dense: &Matrix) -> Matrix {
     let mut product = Matrix::zeros(rows.len(), dense.columns);
-    product
-        .values
-        .par_chunks_mut(dense.columns)
-        .zip(rows)
-        .for_each(|(sum, row)| sum.copy_from_slice(&project(row, dense)));
+    product.values.par_chunks_mut(dense.columns).zip(rows).for_each(|(sum, row)| sum.copy_from_slice(&dense.mix(row)));
     product
 }
 

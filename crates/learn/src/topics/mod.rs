@@ -35,7 +35,7 @@ use crate::export::CardText;
 use crate::predictor::{CONFIG, WEIGHTS};
 use crate::text::{self, Answer, Sparse, TermList, Terms, TextModel};
 use evaluate::Trial;
-use factors::{descend, project, unit};
+use factors::{descend, unit};
 use words::{Reader, Use, bag};
 
 pub const MODEL: &str = "topics";
@@ -109,13 +109,13 @@ impl TopicModel {
     /// The weights with which the topics best add up to a recipe's TF-IDF.
     fn mixture(&self, tf_idf: &Sparse) -> Vec<f32> {
         let mut weights = vec![0.0; self.loadings.columns];
-        descend(&mut weights, &self.overlaps, &project(tf_idf, &self.loadings), MIXTURE_SWEEPS);
+        descend(&mut weights, &self.overlaps, &self.loadings.mix(tf_idf), MIXTURE_SWEEPS);
         weights
     }
 
     /// A recipe's place among the word vectors. Its title and lines say more of that than its steps do.
     fn vector(&self, bag: &[Use], known: &Known) -> Vec<f32> {
-        unit(project(&weigh(bag, known, |word| (0.3 * word.stressed(9.0, 2.0)).ln_1p()), &self.vectors))
+        unit(self.vectors.mix(&weigh(bag, known, |word| (0.3 * word.stressed(9.0, 2.0)).ln_1p())))
     }
 }
 

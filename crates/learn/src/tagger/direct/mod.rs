@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::tags::Tags;
 use super::{Declaration, Form, Guess};
 use crate::checkpoint::{Checkpoint, unfit};
-use crate::embedding::matrix::Matrix;
+use crate::embedding::Matrix;
 use crate::fit::{Fitted, Schedule, fit};
 use crate::layers::{Init, Noise, to_host};
 use crate::optimise::Optimiser;
@@ -56,7 +56,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { terms: 20_000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
+        Self { terms: 8000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
     }
 }
 
@@ -76,7 +76,7 @@ pub(super) struct Direct {
 }
 
 fn head_input(ridge: &Matrix, features: &Sparse) -> Vec<f32> {
-    features[..MEASURES].iter().map(|&(_, value)| value).chain(ridge::predict(ridge, features)).collect()
+    features[..MEASURES].iter().map(|&(_, value)| value).chain(ridge.mix(features)).collect()
 }
 
 impl Direct {
@@ -110,7 +110,7 @@ impl Direct {
     }
 
     pub fn by_ridge_alone(&self, recipe: &Written) -> Vec<usize> {
-        let estimates = ridge::predict(&self.ridge, &self.features.of(recipe));
+        let estimates = self.ridge.mix(&self.features.of(recipe));
         (0..self.shares.len()).filter(|&tag| estimates[tag] + self.shares[tag] > RIDGE_THRESHOLD).collect()
     }
 }

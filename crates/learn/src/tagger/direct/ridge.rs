@@ -1,13 +1,14 @@
 //! Ridge regression from sparse features to every tag, by conjugate gradients, in time linear in the recipes.
 
 use docket_base::progress::ProgressBar;
+use docket_search::widest;
 use rayon::prelude::*;
 
-use crate::embedding::matrix::{Matrix, add_scaled};
+use crate::embedding::{Matrix, add_scaled};
 use crate::text::Sparse;
 
-/// Tags are solved this many at a time, so that their weights stay in one core's cache.
-pub const LANES: usize = 32;
+/// Tags are solved this many at a time: enough to fill the vector registers, and few enough for a core's cache.
+pub const LANES: usize = 64;
 type Lanes = [f32; LANES];
 
 const MOST_ITERATIONS: usize = 100;
@@ -33,21 +34,9 @@ pub fn solve(recipes: &[&Labelled], width: usize, shares: &[f32], penalty: f32, 
     Matrix::from_fn(width, shares.len(), |feature, tag| blocks[tag / LANES][feature][tag % LANES])
 }
 
-pub fn predict(weights: &Matrix, features: &Sparse) -> Vec<f32> {
-    let mut sum = vec![0.0; weights.columns];
-    features.iter().for_each(|&(feature, value)| add_scaled(&mut sum, value, weights.row(feature as usize)));
-    sum
-}
-
 /// Solves `(X·Xᵀ + penalty)·a = targets`, and gives `Xᵀ·a`.
 fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty: f32) -> Vec<Lanes> {
-    let spread = |by_recipe: &[Lanes]| {
-        let mut by_feature = vec![[0.0; LANES]; width];
-        for ((features, _), lanes) in recipes.iter().zip(by_recipe) {
-            features.iter().for_each(|&(feature, value)| add_scaled(&mut by_feature[feature as usize], value, lanes));
-        }
-        by_feature
-    };
+    let mut by_feature = vec![[0.0; LANES]; width];
     let (mut solution, mut direction, mut residual) = (vec![[0.0; LANES]; recipes.len()], targets.clone(), targets);
     let first = dots(&residual, &residual);
     let mut size = first;
@@ -55,20 +44,48 @@ fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty
         if size.iter().zip(first).all(|(size, first)| *size <= TOLERANCE * first) {
             break;
         }
-        let by_feature = spread(&direction);
-        let gather = |((features, _), own): (&&Labelled, &Lanes)| {
-            let mut sum = own.map(|value| penalty * value);
-            features.iter().for_each(|&(feature, value)| add_scaled(&mut sum, value, &by_feature[feature as usize]));
-            sum
-        };
-        let image: Vec<_> = recipes.iter().zip(&direction).map(gather).collect();
+        let image = widest(
+            #[inline(always)]
+            || {
+                spread(recipes, &direction, &mut by_feature);
+                gather(recipes, &by_feature)
+            },
+        );
+        let image = plus(&image, [penalty; LANES], &direction);
         let step = ratios(size, dots(&direction, &image));
         solution = plus(&solution, step, &direction);
         residual = plus(&residual, step.map(|step| -step), &image);
         let before = std::mem::replace(&mut size, dots(&residual, &residual));
         direction = plus(&residual, ratios(size, before), &direction);
     }
-    spread(&solution)
+    spread(recipes, &solution, &mut by_feature);
+    by_feature
+}
+
+/// `Xᵀ · by_recipe`.
+#[inline(always)]
+fn spread(recipes: &[&Labelled], by_recipe: &[Lanes], by_feature: &mut [Lanes]) {
+    by_feature.fill([0.0; LANES]);
+    for ((features, _), &lanes) in recipes.iter().zip(by_recipe) {
+        for &(feature, value) in features {
+            add_scaled(&mut by_feature[feature as usize], value, &lanes);
+        }
+    }
+}
+
+/// `X · by_feature`.
+#[inline(always)]
+fn gather(recipes: &[&Labelled], by_feature: &[Lanes]) -> Vec<Lanes> {
+    let mut by_recipe = Vec::with_capacity(recipes.len());
+    for (features, _) in recipes {
+        let mut sum = [0.0; LANES];
+        for &(feature, value) in features {
+            let weights = by_feature[feature as usize];
+            sum = std::array::from_fn(|lane| sum[lane] + value * weights[lane]);
+        }
+        by_recipe.push(sum);
+    }
+    by_recipe
 }
 
 fn dots(one: &[Lanes], other: &[Lanes]) -> Lanes {
@@ -92,10 +109,10 @@ fn plus(one: &[Lanes], scales: Lanes, other: &[Lanes]) -> Vec<Lanes> {
 #[test]
 fn the_weights_are_those_of_the_normal_equations() {
     use rand::prelude::*;
-    let (mut rng, shares) = (crate::stream(1, [0; 3]), [0.3; 40]);
+    let (mut rng, shares) = (crate::stream(1, [0; 3]), [0.3; 70]);
     let mut recipe = |_| {
         let features: Sparse = (0..6).map(|feature| (feature, rng.random_range(-1.0..1.0))).collect();
-        (features, Vec::from_iter((0..40).filter(|_| rng.random_bool(0.3))))
+        (features, Vec::from_iter((0..70).filter(|_| rng.random_bool(0.3))))
     };
     let recipes: Vec<Labelled> = (0..25).map(&mut recipe).collect();
     let ours = solve(&Vec::from_iter(&recipes), 6, &shares, 0.7, &ProgressBar::hidden());
@@ -106,7 +123,7 @@ fn the_weights_are_those_of_the_normal_equations() {
     let exact = inputs
         .gram()
         .plus_diagonal(0.7)
-        .solve(&Matrix::from_fn(6, 40, |feature, tag| moment(feature, tag).sum()))
+        .solve(&Matrix::from_fn(6, 70, |feature, tag| moment(feature, tag).sum()))
         .unwrap();
     assert!(ours.values.iter().zip(&exact.values).all(|(ours, exact)| (ours - exact).abs() < 0.02));
     assert!(exact.values.iter().any(|exact| exact.abs() > 0.2));
