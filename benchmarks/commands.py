@@ -97,6 +97,7 @@ STEPS = [
     Step("recipe find --corpus corpus --ranker ranker --ingredients tomato basil garlic --staples"),
     Step("train topics --corpus corpus --out topics"),
     Step("recipe search tomato basil --model topics --corpus corpus"),
+    Step("recipe search chicken chocolate --model topics --corpus corpus --top 10"),
     Step("recipe topics --model topics"),
     Step("recipe explain tomato basil --model board"),
     Step("recipe neighbors tomato --model board"),
@@ -237,7 +238,7 @@ def label(step: Step) -> str:
     """The command's name, and what tells it from another step of that name."""
     name = next(name for name in COMMANDS if f"{step.command} ".startswith(f"{name} "))
     model = [step.command.split()[1].removesuffix(".toml")] if name == "train" else []
-    return " ".join([name, *model, *re.findall(r"--publish|--deep|--pull", step.command)])
+    return " ".join([name, *model, *re.findall(r"--publish|--deep|--pull|--top", step.command)])
 
 
 def print_table(columns: dict[str, list[list[tuple[Usage, Usage | None]]]]) -> None:

@@ -42,7 +42,8 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
 
     kitchen.write("bad.jsonl", "{\"ingredients\": [\"egg\"]}\n{\"title\": \"Air\"}");
     kitchen.fails(2, "recipe tag bad.jsonl --model run", "bad.jsonl: line 2: no ingredients");
-    kitchen.write("bare.jsonl", "{\"ingredients\": [\"egg\"]}");
+    kitchen.write("bare.jsonl", r#"{"ingredients": ["egg"], "minutes": "soon"}"#);
+    kitchen.fails(0, "recipe tag bare.jsonl --model run", "line 1: the time soon is unclear");
     assert_eq!(kitchen.json("recipe tag bare.jsonl --model run").as_array().unwrap().len(), 1);
     kitchen.fails(2, "eval run --cases bare.jsonl", "bare.jsonl: no recipe has tags");
     kitchen.fails(2, "recipe write egg --model run", "holds a tagger model, not a writer");

@@ -23,7 +23,7 @@ fn a_writer_keeps_to_the_ingredients_and_a_seed_fixes_its_words() {
     assert_eq!(kitchen.json("eval run")["scores"], scores);
     kitchen.release_as("run", "acme/writer");
 
-    let ask = "recipe write --model acme/writer '350 g pasta' 'Mushrooms, zucchini' cheddar";
+    let ask = "recipe write --model acme/writer '350 g pasta, al dente, Mushrooms' 'zucchini, cheddar'";
     let written = kitchen.json(&format!("{ask} --seed 3"));
     assert_eq!(written["ingredients"], json!(["pasta", "mushrooms", "zucchini", "cheddar"]));
     assert_eq!((&written["invented"], &written["generated"]), (&json!([]), &json!(true)));

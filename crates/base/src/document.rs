@@ -113,21 +113,21 @@ pub fn parse_json<T: Document>(bytes: &[u8], origin: impl Display) -> Result<T> 
     serde_json::from_str(text).map_err(|cause| invalid::<T>(&origin, cause))
 }
 
-pub fn parse_toml<T: Document>(text: &str, origin: impl Display) -> Result<T> {
+/// Any TOML, within the limit on its size.
+pub fn parse_table<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     if text.len() > MAX_TOML_BYTES {
-        return Err(invalid::<T>(origin, format!("it is larger than the limit of {} MiB", MAX_TOML_BYTES >> 20)));
+        return Err(format!("it is larger than the limit of {} MiB", MAX_TOML_BYTES >> 20));
     }
-    let document = toml::from_str(text).map_err(|cause| {
+    toml::from_str(text).map_err(|cause| {
         // Pasted from a web page, it looks like any other space.
-        let is_pasted = cause
-            .span()
-            .and_then(|span| text.get(span.start..)?.lines().next())
-            .is_some_and(|rest| rest.contains('\u{a0}'));
-        invalid::<T>(
-            &origin,
-            format!("{cause}{}", if is_pasted { "this line has a no-break space: type a plain one" } else { "" }),
-        )
-    })?;
+        let rest_of_line = cause.span().and_then(|span| text.get(span.start..)?.lines().next());
+        let is_pasted = rest_of_line.is_some_and(|rest| rest.contains('\u{a0}'));
+        format!("{cause}{}", if is_pasted { "this line has a no-break space: type a plain one" } else { "" })
+    })
+}
+
+pub fn parse_toml<T: Document>(text: &str, origin: impl Display) -> Result<T> {
+    let document = parse_table(text).map_err(|cause| invalid::<T>(&origin, cause))?;
     checked_value(&document, origin)?;
     Ok(document)
 }

@@ -24,16 +24,20 @@ impl Written {
         Self { title: text.title, total_minutes, ingredients: text.lines, instructions: text.steps, tags: text.tags }
     }
 
-    /// Every recipe of a file or folder, in order. None is dropped: a faulty one is an error.
-    pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Self>> {
+    /// Every recipe of a file or folder, in order. None is dropped: a faulty one is an error. `warn` is told of each
+    /// time that is stated but cannot be read.
+    pub fn read(path: &Path, columns: &Columns, mut warn: impl FnMut(String)) -> Result<Vec<Self>> {
         let mut recipes = Vec::new();
         for source in Source::find(&Input { path: path.to_owned(), repo: None })? {
             source.read(columns, &mut |number, raw| {
+                let place = || format!("{}: {}", source.path.display(), source.place(number));
                 let recipe = raw.into_recipe(columns).map_err(|fault| {
-                    let place = format!("{}: {}", source.path.display(), source.place(number));
-                    let message = format!("{place}: {}: {}", fault.reason.replace('_', " "), fault.detail);
+                    let message = format!("{}: {}: {}", place(), fault.reason.replace('_', " "), fault.detail);
                     Error::input(message, "correct or remove that record")
                 })?;
+                for (_, time) in recipe.unclear.iter().filter(|(field, _)| *field == "total_minutes") {
+                    warn(format!("{}: the time {time:.60} is unclear, so it counts as unknown", place()));
+                }
                 recipes.push(Self::new(recipe.text, recipe.minutes));
                 Ok(())
             })?;

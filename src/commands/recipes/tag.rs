@@ -7,7 +7,7 @@ use serde_json::{Map, json};
 
 use super::inputs::ModelOptions;
 use crate::context::Context;
-use crate::report::Report;
+use crate::report::{self, Report};
 
 /// Predict the tags of each recipe in a file
 #[derive(clap::Args)]
@@ -23,7 +23,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let recipes = Written::read(&context.input(&self.file), &Columns::new(&self.columns)?)?;
+        let mut unclear = Vec::new();
+        let recipes = Written::read(&context.input(&self.file), &Columns::new(&self.columns)?, |it| unclear.push(it))?;
+        if let [first, rest @ ..] = &unclear[..] {
+            report::note(&if rest.is_empty() { first.clone() } else { format!("{first}; so are {} more", rest.len()) });
+        }
+        if recipes.iter().all(|recipe| recipe.instructions.is_empty()) {
+            report::note("no recipe has steps, so the tags are less sure; --column steps=NAME names their column");
+        }
         let tagger = Tagger::load(&self.model.locate(context)?.path)?;
         let tagged: Vec<_> = recipes.iter().map(|recipe| &recipe.title).zip(tagger.tag(&recipes)?).collect();
         let items = tagged.iter().map(|(title, tags)| {

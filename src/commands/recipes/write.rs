@@ -34,17 +34,27 @@ fn temperature(typed: &str) -> Result<f32, &'static str> {
     typed.parse().ok().filter(|value| (0.0..=2.0).contains(value)).ok_or("give a number from 0 to 2")
 }
 
-/// "eggs, milk" is a list, and "2 eggs, beaten" a line.
-fn lines(typed: &str) -> Vec<String> {
-    let is_line = typed.contains(char::is_numeric) && typed.matches(',').count() < 2;
-    let starts_anew = |letter| matches!(letter, ';' | '\n') || (letter == ',' && !is_line);
-    typed.split(starts_anew).map(str::to_owned).collect()
+/// What was typed, cut at its commas. After an amount, as in "2 eggs, well beaten", a piece must name a known food.
+fn lines(typed: &str, writer: &Writer) -> Vec<String> {
+    let is_known = |piece: &str| {
+        let checklist = writer.checklist(&[piece.to_owned()]);
+        checklist.labels().len() > checklist.unknown().len()
+    };
+    let has_amount = |text: &str| text.contains(char::is_numeric);
+    let pieces = typed.split([';', '\n']).flat_map(|line| {
+        let counts = move |&(place, piece): &(usize, &str)| {
+            place == 0 || !has_amount(line) || has_amount(piece) || is_known(piece)
+        };
+        line.split(',').enumerate().filter(counts)
+    });
+    pieces.map(|(_, piece)| piece.to_owned()).collect()
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let writer = Writer::load(&self.model.locate(context)?.path)?;
-        let checklist = writer.checklist(&Vec::from_iter(self.names.all().iter().flat_map(|typed| lines(typed))));
+        let checklist =
+            writer.checklist(&Vec::from_iter(self.names.all().iter().flat_map(|typed| lines(typed, &writer))));
         let given = checklist.labels();
         if !(1..=MOST_INGREDIENTS).contains(&given.len()) {
             let message = format!("the number of different ingredients is {}", given.len());

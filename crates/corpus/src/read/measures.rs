@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 const NUMBER: &str = r"([0-9]+(?:\.[0-9]+|,[0-9]{1,2})?)";
 
@@ -11,6 +12,11 @@ fn number(text: &str) -> Option<f64> {
     let is_ambiguous =
         text.split_once('.').is_some_and(|(whole, part)| part.len() == 3 && whole.len() <= 3 && whole != "0");
     text.replace(',', ".").parse().ok().filter(|_| !is_ambiguous)
+}
+
+/// Full-width digits and letters become plain ones.
+fn narrow_lowercase(text: &str) -> String {
+    text.nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// Plain minutes, an ISO 8601 duration, or numbers with descending units.
@@ -29,7 +35,7 @@ pub fn minutes(text: &str) -> Option<f32> {
     let total = if text.bytes().all(|digit| digit.is_ascii_digit() || digit == b'.') {
         number(text)?
     } else {
-        let text = text.to_lowercase();
+        let text = narrow_lowercase(text);
         let parts = FORMS.iter().find_map(|form| form.captures(&text))?;
         let amounts = parts.iter().skip(1).map(|part| part.map_or(Some(0.0), |part| number(part.as_str())));
         amounts.zip([1440.0, 60.0, 1.0, 1.0 / 60.0]).map(|(amount, unit)| Some(amount? * unit)).sum::<Option<f64>>()?
@@ -46,7 +52,7 @@ pub fn servings(text: &str) -> Option<u16> {
             .expect("valid")
     });
     let count = text.parse().ok().or_else(|| {
-        let text = text.to_lowercase();
+        let text = narrow_lowercase(text);
         let parts = FORM.captures(&text).filter(|parts| !text.starts_with("makes") || parts.get(2).is_some())?;
         parts[1].parse().ok()
     });
@@ -85,6 +91,7 @@ mod tests {
             "1小时30分钟",
             "1 ч 30 мин",
             "1時間30分",
+            "９０",
         ] {
             assert_eq!(minutes(text), Some(90.0), "{text}");
         }
