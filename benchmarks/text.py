@@ -19,6 +19,8 @@ from typing import Any
 
 DOCKET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:3])
 BENCH = SHARED / "data" / "bench"
+# Epicure lists these as ingredients. In steps they are a verb, or what the recipe makes.
+NOT_ADDED = "sprinkle roll wrap crisp dough crust cake cookie frosting icing salad"
 
 
 def docket(workspace: Path, *words: str | Path) -> Any:
@@ -78,22 +80,24 @@ def writing(workspace: Path) -> None:
     with (BENCH / "epicure-ingredient_list.csv").open(encoding="utf-8") as file:
         names = {tuple(words(row["name"])) for row in csv.DictReader(file)}
     cases = [json.loads(line) for line in (workspace / "writer/cases/test.jsonl").read_text().splitlines()]
-    results: dict[str, list[tuple[float, bool]]] = {"writer": [], "real": []}
+    results: dict[str, list[tuple[float, bool, bool]]] = {"writer": [], "real": []}
     seconds = []
     for seed, case in enumerate(cases[:: len(cases) // 300][:300]):
         lines, start = case["ingredients"], time.perf_counter()
         written = docket(workspace, "recipe", "write", "--model", "writer", "--seed", str(seed), "--", *lines)
         seconds.append(time.perf_counter() - start)
+        if seed % 15 == 0:
+            print(f"{case['title']}: {', '.join(written['ingredients'])}", *written["instructions"], sep="\n  ")
         allowed = set(words(" ".join([*lines, "water salt black pepper"])))
         listed = [found for line in lines if (found := foods(line, names))]
         for name, steps in {"writer": written["instructions"], "real": case["instructions"]}.items():
             said = set(words(" ".join(steps)))
             used = [any(said.intersection(food) for food in found) for found in listed]
-            is_clean = all(allowed.issuperset(food) for food in foods(" ".join(steps), names))
-            results[name].append((mean(used or [True]), is_clean))
-    for name, pairs in results.items():
-        print(f"by Epicure's names, {name}: used {mean(it[0] for it in pairs):.3f},", end=" ")
-        print(f"none invented {mean(it[1] for it in pairs):.3f}")
+            others = {food for food in foods(" ".join(steps), names) if not allowed.issuperset(food)}
+            results[name].append((mean(used or [True]), not others, others <= foods(NOT_ADDED, names)))
+    for name, rows in results.items():
+        line = "by Epicure's names, {}: used {:.3f}, no other name {:.3f}, or none but things made and verbs {:.3f}"
+        print(line.format(name, *map(mean, zip(*rows))))
     print(f"recipe write: {mean(seconds):.2f} s on average")
 
 

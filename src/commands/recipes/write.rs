@@ -34,18 +34,18 @@ fn temperature(typed: &str) -> Result<f32, &'static str> {
     typed.parse().ok().filter(|value| (0.0..=2.0).contains(value)).ok_or("give a number from 0 to 2")
 }
 
-/// What was typed, cut at its commas. After an amount, as in "2 eggs, well beaten", a piece must name a known food.
+/// What was typed, cut at its commas. After an amount, as in "2 eggs, well beaten", a piece must have its own, or
+/// name a known food.
 fn lines(typed: &str, writer: &Writer) -> Vec<String> {
     let is_known = |piece: &str| {
         let checklist = writer.checklist(&[piece.to_owned()]);
         checklist.labels().len() > checklist.unknown().len()
     };
-    let has_amount = |text: &str| text.contains(char::is_numeric);
     let pieces = typed.split([';', '\n']).flat_map(|line| {
-        let counts = move |&(place, piece): &(usize, &str)| {
-            place == 0 || !has_amount(line) || has_amount(piece) || is_known(piece)
-        };
-        line.split(',').enumerate().filter(counts)
+        let has_amount = line.contains(char::is_numeric);
+        line.split(',').enumerate().filter(move |&(place, piece)| {
+            place == 0 || !has_amount || piece.trim_start().starts_with(char::is_numeric) || is_known(piece)
+        })
     });
     pieces.map(|(_, piece)| piece.to_owned()).collect()
 }
