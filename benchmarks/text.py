@@ -46,9 +46,11 @@ def tags(workspace: Path, declaration: str = "tagger") -> None:
 
     tagged = docket(workspace, "recipe", "tag", "test.jsonl", "--model", run)
     truths = [json.loads(line)["tags"] for line in lines[::10]]
-    given = [(it, tag in truth) for item, truth in zip(tagged, truths) for tag, it in item["confidence"].items()]
+    given = [
+        (it, tag in truth) for item, truth in zip(tagged, truths, strict=True) for tag, it in item["confidence"].items()
+    ]
     for low, high in [(0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1)]:
-        stated, right = zip(*(pair for pair in given if low < pair[0] <= high))
+        stated, right = zip(*(pair for pair in given if low < pair[0] <= high), strict=True)
         print(f"confidence {low} to {high}: {len(right)} tags, mean {mean(stated):.2f}, right {mean(right):.2f}")
     start = time.perf_counter()
     subprocess.run([sys.executable, SHARED / "peers" / "text.py", "tags"], check=True)
@@ -97,7 +99,7 @@ def writing(workspace: Path) -> None:
             results[name].append((mean(used or [True]), not others, others <= foods(NOT_ADDED, names)))
     for name, rows in results.items():
         line = "by Epicure's names, {}: used {:.3f}, no other name {:.3f}, or none but things made and verbs {:.3f}"
-        print(line.format(name, *map(mean, zip(*rows))))
+        print(line.format(name, *map(mean, zip(*rows, strict=True))))
     print(f"recipe write: {mean(seconds):.2f} s on average")
 
 

@@ -88,8 +88,8 @@ def test_auto_never_picks_a_software_adapter(docket):
             "recipe_policies/supervised/recipe_ranker.safetensors",
         ),
         (
-            "model = 'writer'\nhold_out = false\n[t5]\nepochs = 4\nbatch_size = 32\nlearning_rate = 0.05\n"
-            "size = { d_model = 16, heads = 2, encoder_layers = 1, decoder_layers = 1 }",
+            """model = 'writer'\nhold_out = false\n[t5]\nepochs = 4\nbatch_size = 32\nlearning_rate = 0.05
+            size = { d_model = 16, heads = 2, encoder_layers = 1, decoder_layers = 1 }""",
             "model.safetensors",
         ),
     ],

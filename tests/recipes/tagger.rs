@@ -46,6 +46,8 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     kitchen.fails(0, "recipe tag bare.jsonl --model run", "line 1: the time soon is unclear");
     assert_eq!(kitchen.json("recipe tag bare.jsonl --model run").as_array().unwrap().len(), 1);
     kitchen.fails(2, "eval run --cases bare.jsonl", "bare.jsonl: no recipe has tags");
+    kitchen.json("train ease --corpus corpus --out ease");
+    kitchen.fails(0, "leaderboard . --out board", "ease");
     kitchen.fails(2, "recipe write egg --model run", "holds a tagger model, not a writer");
     kitchen.fails(2, "recipe complete egg salt --model run", "holds a tagger model, not a predictor");
 }

@@ -1,9 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use docket_base::output::StagedFolder;
 use docket_base::{Error, Result};
 use docket_learn::leaderboard::{Contestant, Course, Leaderboard, holds_vectors};
-use docket_learn::predictor;
+use docket_learn::{Manifest, predictor};
 
 use super::eval::NOT_CHECKED;
 use super::inputs::{Located, runs_in};
@@ -35,7 +35,12 @@ impl Args {
         let mut models = Vec::new();
         for (typed, Located { path, .. }) in self.models.iter().zip(&located) {
             let mut runs = if path.is_dir() { runs_in(path)? } else { Vec::new() };
-            runs.retain(|run| holds_vectors(run) || run.join(predictor::CONFIG).exists());
+            let is_predictor = |run: &Path| match Manifest::read(run) {
+                Ok(manifest) => manifest.training.model == predictor::MODEL,
+                // The manifest of llmmm's predictor is of another form.
+                Err(_) => true,
+            };
+            runs.retain(|run| holds_vectors(run) || is_predictor(run));
             if runs.is_empty() {
                 models.push((typed.components().collect::<PathBuf>(), path.clone()));
             }

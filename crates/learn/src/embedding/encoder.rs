@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::matrix::Matrix;
 use crate::checkpoint::{Stored, unfit};
 use crate::layers::{affine, integers};
+use crate::matrix::Matrix;
 use crate::tokens::Tokens;
 
 const POOLING: &str = "1_Pooling/config.json";

@@ -4,7 +4,7 @@ use docket_base::Result;
 use docket_corpus::Chemistry;
 
 use super::graph::Graph;
-use super::matrix::{Matrix, product};
+use crate::matrix::{Matrix, product};
 
 /// How much each ingredient in a context speaks for each other.
 pub fn ease(graph: &Graph, ridge: f32) -> Result<Matrix> {

@@ -2,7 +2,7 @@
 
 use docket_search::Ingredient;
 
-use super::matrix::Matrix;
+use crate::matrix::Matrix;
 
 const LEAST_COUNT: f32 = 2.0;
 const LEAST_NPMI: f32 = -0.15;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Embedding;
 use super::factorise::compound_profiles;
-use super::matrix::{Matrix, dot};
+use crate::matrix::{Matrix, dot};
 
 const NPMI_WEIGHT: f32 = 0.6;
 /// A wider gap between NPMI and cosine is flagged.

@@ -11,9 +11,9 @@ use rand::SeedableRng;
 
 use super::descent::{Schedule, glove, lightgcn};
 use super::graph::Graph;
-use super::matrix::{Matrix, diverged};
 use super::skip_gram::{Paths, item2vec, on_walks};
 use super::{Declaration, Embedding, Model, check_size, encoder, factorise, ials};
+use crate::matrix::{Matrix, diverged};
 use crate::run::{Job, Outcome};
 use crate::{Random, Trained, leaderboard, predictor};
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::verification::{TOLERANCE, VERIFICATION, hash};
 use crate::Manifest;
-use crate::predictor::{CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
 use crate::text::{Answer, TextModel};
 
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,8 @@ use docket_base::{Result, document};
 use docket_receipt::facts::{Corpus, Score};
 
 use super::{LICENSE, Part, VERIFICATION, Verification, base};
-use crate::predictor::{CONFIG, Config};
+use crate::files::CONFIG;
+use crate::predictor::Config;
 use crate::ranker::{EVALUATION, Policy};
 
 const MOST_SOURCES: usize = 30;

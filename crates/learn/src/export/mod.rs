@@ -19,7 +19,8 @@ pub use search::CatalogSummary;
 pub(crate) use search::RANKER_MANIFEST;
 pub use verification::{VERIFICATION, Verification};
 
-use crate::predictor::{self, CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
+use crate::predictor;
 use crate::ranker;
 use crate::run::{MANIFEST, Manifest};
 use crate::text::{self, TextModel};

@@ -10,7 +10,8 @@ use rand::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::predictor::{CONFIG, Predictor, Suggestion, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
+use crate::predictor::{Predictor, Suggestion};
 use crate::{Manifest, Random};
 
 pub const VERIFICATION: &str = "training_verification.json";

@@ -4,7 +4,7 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use crate::Random;
-use crate::embedding::Matrix;
+use crate::matrix::Matrix;
 use crate::statistics::{Gain, mean, quantile};
 
 const RESAMPLES: usize = 10_000;

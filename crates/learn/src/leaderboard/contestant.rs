@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::outside;
 use crate::Manifest;
-use crate::embedding::{self, Embedding, Matrix, add_scaled};
+use crate::embedding::{self, Embedding};
+use crate::matrix::{Matrix, add_scaled};
 use crate::predictor::Predictor;
 use crate::predictor::evaluate::{Known, rank};
 

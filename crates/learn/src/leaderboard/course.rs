@@ -11,7 +11,8 @@ use docket_receipt::facts::Score;
 use super::{Contestant, Scoring};
 use crate::Evaluation;
 use crate::embedding::Embedding;
-use crate::predictor::evaluate::{Known, STAPLES, cases_name, rank, read_cases, test_files};
+use crate::files::cases_name;
+use crate::predictor::evaluate::{Known, STAPLES, rank, read_cases, test_files};
 use crate::statistics::mean;
 
 pub struct Course {

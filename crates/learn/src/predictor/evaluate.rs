@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Predictor;
 use super::network::Network;
+use crate::files::cases_name;
 use crate::layers::{Noise, to_host};
 use crate::run::Job;
 use crate::{Evaluation, Random};
@@ -138,10 +139,6 @@ pub(crate) fn rank(scores: &[f32], (target, context): &Known) -> f64 {
     }
     0.5 + scores.iter().map(|&score| weight(score)).sum::<f64>()
         - ruled_out.iter().map(|&id| weight(scores[id])).sum::<f64>()
-}
-
-pub(crate) fn cases_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".gz").trim_end_matches(".jsonl").to_owned()
 }
 
 pub(crate) fn score_files(predictor: &Predictor, paths: &[PathBuf], frequency: Option<&[u32]>) -> Result<Evaluation> {

@@ -24,12 +24,11 @@ pub(crate) use train::train;
 
 use crate::Random;
 use crate::checkpoint::{Checkpoint, unfit};
+use crate::files::{CONFIG, WEIGHTS};
 use crate::layers::{Init, Noise, to_host};
 use network::Network;
 
 pub const MODEL: &str = "predictor";
-pub const CONFIG: &str = "config.json";
-pub const WEIGHTS: &str = "model.safetensors";
 
 /// What every tensor's name starts with.
 const ROOT: &str = "network";

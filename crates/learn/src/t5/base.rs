@@ -8,7 +8,7 @@ use docket_receipt::facts::{BaseFolder, BaseModel, Training};
 use docket_receipt::{Sha256, folder};
 
 use super::Architecture;
-use crate::predictor::{CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
 
 const TOKENIZER: &str = "tokenizer.json";
 pub const BASE_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];

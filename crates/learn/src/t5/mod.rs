@@ -23,8 +23,8 @@ pub(crate) use settings::Settings;
 pub(crate) use train::{Course, Sample, train};
 
 use crate::checkpoint::unfit;
+use crate::files::{CONFIG, WEIGHTS};
 use crate::layers::{Noise, cross_entropy, integers, to_host};
-use crate::predictor::{CONFIG, WEIGHTS};
 use crate::text::Answer;
 use crate::tokens::Tokens;
 use network::T5;

@@ -21,7 +21,7 @@ pub(crate) use train::train;
 
 use crate::checkpoint::Checkpoint;
 use crate::export::CardText;
-use crate::predictor::{CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
 use crate::statistics::mean;
 use crate::t5::{self, Seq2Seq, joined};
 use crate::text::{self, Answer, TextModel};

@@ -63,7 +63,7 @@ pub(crate) fn expect_kind(folder: &Path, model: &str) -> Result<()> {
     let found = Manifest::read(folder).ok().map(|it| it.training.model);
     let message = match found {
         Some(found) if found != model => format!("{} holds a {found} model, not a {model} model", folder.display()),
-        None if !folder.join(crate::predictor::CONFIG).exists() => format!("{} holds no model", folder.display()),
+        None if !folder.join(crate::files::CONFIG).exists() => format!("{} holds no model", folder.display()),
         _ => return Ok(()),
     };
     Err(Error::input(message, format!("name a run of `docket train {model}`, or its package")))

@@ -7,7 +7,7 @@ use docket_corpus::{Columns, Split, Written};
 use docket_receipt::facts::{Score, TrainingPass};
 
 use super::TextModel;
-use crate::predictor::evaluate::cases_name;
+use crate::files::cases_name;
 use crate::run::{Job, Outcome};
 use crate::{Trained, coverage};
 

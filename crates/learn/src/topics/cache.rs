@@ -13,7 +13,7 @@ use super::index::{self, FORMAT, Index};
 use super::shelf::Shelf;
 use super::words::{Reader, bag};
 use super::{MODEL, TopicModel};
-use crate::predictor::{CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
 use crate::text;
 
 const EXTENSION: &str = "index";

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::greatest;
 use crate::Random;
-use crate::embedding::{Matrix, add_scaled, dot};
+use crate::matrix::{Matrix, add_scaled, dot};
 use crate::text::Sparse;
 
 const POWER_STEPS: usize = 4;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::greatest;
 use super::words::Use;
-use crate::embedding::{Matrix, add_scaled};
+use crate::matrix::{Matrix, add_scaled};
 
 const TOP_RECIPES: usize = 2000;
 const CANDIDATES_PER_KEYWORD: usize = 4;

@@ -30,9 +30,9 @@ pub use search::{Found, Request, Results};
 pub(crate) use train::train;
 
 use crate::checkpoint::Checkpoint;
-use crate::embedding::Matrix;
 use crate::export::CardText;
-use crate::predictor::{CONFIG, WEIGHTS};
+use crate::files::{CONFIG, WEIGHTS};
+use crate::matrix::Matrix;
 use crate::text::{self, Answer, Sparse, TermList, Terms, TextModel};
 use evaluate::Trial;
 use factors::{descend, unit};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::factors::unit;
 use super::index::Index;
 use super::words::{Reader, Use, written};
-use crate::embedding::add_scaled;
+use crate::matrix::add_scaled;
 use crate::text::idf;
 
 /// BM25's, as SQLite has them.

@@ -13,7 +13,7 @@ use super::factors::{Factors, Table};
 use super::words::{Reader, Use, bag};
 use super::{Config, Declaration, MODEL, Ranking, TopicModel, keywords, tf_idf};
 use crate::coverage::Coverage;
-use crate::embedding::Matrix;
+use crate::matrix::Matrix;
 use crate::run::Job;
 use crate::statistics::mean;
 use crate::text::{self, Recipes, TermList, Terms};

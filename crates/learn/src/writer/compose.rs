@@ -37,6 +37,11 @@ struct Page {
     rng: Random,
 }
 
+/// A step on each line. More text only adds to the end of this.
+fn as_lines(text: &str) -> String {
+    Vec::from_iter(text.split(SEPARATOR).map(str::trim).filter(|step| !step.is_empty())).join("\n")
+}
+
 impl Writer {
     /// The steps, one a line. `emit` is given that text piece by piece, as it is settled.
     pub fn write(&self, checklist: &Checklist, request: &Request, mut emit: impl FnMut(&str)) -> Result<String> {
@@ -55,19 +60,18 @@ impl Writer {
         if !opening.is_empty() {
             self.model.read(&[&opening], &page.memory, &mut page.past);
         }
-        emit(&text);
+        let mut shown = as_lines(&text);
+        emit(&shown);
         while page.past.len() < self.model.max_tokens {
-            let Some(sentence) = self.next_sentence(&mut page, checklist, &text, request)? else { break };
-            let steps = Vec::from_iter(sentence.text.split(SEPARATOR).map(str::trim_end));
-            let added = steps.join("\n").replace("\n ", "\n");
-            let added = if text.is_empty() { added.trim() } else { added.trim_end() };
-            emit(added);
-            text += added;
+            let Some(sentence) = self.next_sentence(&mut page, checklist, &shown, request)? else { break };
+            text += &sentence.text;
+            let before = std::mem::replace(&mut shown, as_lines(&text));
+            emit(&shown[before.len()..]);
             if page.latest == END {
                 break;
             }
         }
-        Ok(text)
+        Ok(shown)
     }
 
     /// Adds it to the page. `None` if no draft will do.

@@ -4,7 +4,7 @@ use docket_corpus::{Checklist, stems};
 use rustc_hash::FxHashSet;
 
 use super::Writer;
-use crate::t5::END;
+use crate::t5::{END, SEPARATOR};
 
 /// A run of this many words that comes again is a repetition.
 pub const REPEATED_RUN: usize = 4;
@@ -32,8 +32,10 @@ impl Sentence {
         self.ids.last() == Some(&END)
     }
 
+    /// Some sources put no full stop at the end of a step.
     pub fn is_whole(&self) -> bool {
-        self.is_last() || self.text.ends_with(['.', '!', '。'])
+        let ends_step = self.text.strip_suffix(SEPARATOR).is_some_and(|before| !before.trim().is_empty());
+        self.is_last() || ends_step || self.text.ends_with(['.', '!', '。'])
     }
 }
 
@@ -122,4 +124,10 @@ impl<'a> Guide<'a> {
         let fluency = draft.log_probability / draft.ids.len() as f32;
         Some(counts.into_iter().fold(fluency, |merit, (weight, count)| merit + weight * count as f32))
     }
+}
+
+#[test]
+fn a_sentence_ends_with_its_full_stop_or_its_step() {
+    let is_whole = |text: &str| Sentence { text: text.into(), ..Sentence::default() }.is_whole();
+    assert_eq!([" Stir.", " stir well |", " |", " | Stir"].map(is_whole), [true, true, false, false]);
 }

@@ -18,7 +18,7 @@ pub use train::Declaration;
 pub(crate) use train::train;
 
 use crate::export::CardText;
-use crate::predictor::CONFIG;
+use crate::files::CONFIG;
 use crate::t5::{self, Seq2Seq};
 use crate::text::{self, Answer, TextModel};
 

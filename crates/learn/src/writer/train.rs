@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Config, MODEL, source_parts};
 use crate::Trained;
+use crate::files::{CONFIG, WEIGHTS};
 use crate::fit::{Fitted, Log};
-use crate::predictor::{CONFIG, WEIGHTS};
 use crate::run::Job;
 use crate::t5::{self, Base, Course, Sample, joined};
 use crate::text::{self, Recipes};

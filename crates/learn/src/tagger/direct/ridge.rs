@@ -4,7 +4,7 @@ use docket_base::progress::ProgressBar;
 use docket_search::widest;
 use rayon::prelude::*;
 
-use crate::embedding::{Matrix, add_scaled};
+use crate::matrix::{Matrix, add_scaled};
 use crate::text::Sparse;
 
 /// Tags are solved this many at a time: enough to fill the vector registers, and few enough for a core's cache.
