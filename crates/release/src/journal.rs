@@ -4,19 +4,17 @@
 //! it lets one docket at a time change a workspace, names what is half done, and keeps what was seen of a repo
 //! between its deletion and the receipt.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result};
 use docket_receipt::{HubId, RepoId, Workspace};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
-const SETUP: &str = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE;
+const SETUP: &str = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS jobs (
         hub TEXT NOT NULL, repo TEXT NOT NULL COLLATE NOCASE, action TEXT NOT NULL, step TEXT NOT NULL, memo TEXT,
-        PRIMARY KEY (hub, repo));
-    COMMIT;";
+        PRIMARY KEY (hub, repo));";
 
 pub struct Job {
     pub action: String,
@@ -30,26 +28,37 @@ pub struct Journal {
     connection: Connection,
     path: PathBuf,
     hub: String,
+    // Last, so that the database is closed before another docket may open it.
+    _lock: File,
+}
+
+/// Not SQLite's own lock, which is taken in stages: two that start together could each block the other.
+fn lock(path: &Path) -> Result<File> {
+    let file = File::create(path).writing(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::unfinished(
+            "another docket is changing this workspace",
+            "wait for it to end, then run the same command again",
+        )),
+        locked => locked.writing(path).map(|()| file),
+    }
 }
 
 impl Journal {
     pub fn open(workspace: &Workspace, hub: &HubId) -> Result<Self> {
         let folder = workspace.join(".docket");
-        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(".gitignore"), "*\n")).writing(&folder)?;
+        fs::create_dir_all(&folder).writing(&folder)?;
+        let _lock = lock(&folder.join("lock"))?;
+        fs::write(folder.join(".gitignore"), "*\n").writing(&folder)?;
         let path = folder.join("journal.sqlite");
         let connection = Connection::open(&path).writing(&path)?;
-        connection.busy_timeout(Duration::ZERO).writing(&path)?;
         let set_up = connection.execute_batch(SETUP);
         match set_up.as_ref().err().and_then(rusqlite::Error::sqlite_error_code) {
-            Some(ErrorCode::DatabaseBusy) => Err(Error::unfinished(
-                "another docket is changing this workspace",
-                "wait for it to end, then run the same command again",
-            )),
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Err(Error::input(
                 format!("{} is damaged", path.display()),
                 "remove it and run the same command again: the Hub shows how far the work got",
             )),
-            _ => set_up.writing(&path).map(|()| Self { connection, path, hub: hub.to_string() }),
+            _ => set_up.writing(&path).map(|()| Self { connection, path, hub: hub.to_string(), _lock }),
         }
     }
 
@@ -68,5 +77,20 @@ impl Journal {
     pub fn finish(&self, repo: &RepoId) -> Result<()> {
         let row = params![self.hub, repo.to_string()];
         self.connection.execute("DELETE FROM jobs WHERE hub = ? AND repo = ?", row).map(drop).writing(&self.path)
+    }
+}
+
+#[test]
+fn of_those_that_start_together_exactly_one_gets_the_lock() {
+    let hub = "https://hub.example".parse().unwrap();
+    for _ in 0..200 {
+        let (folder, start) = (tempfile::tempdir().unwrap(), std::sync::Barrier::new(4));
+        let open = || {
+            start.wait();
+            Journal::open(&Workspace { root: folder.path().to_owned() }, &hub)
+        };
+        let opened = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(open)).map(|it| it.join().unwrap()));
+        let refusals = Vec::from_iter(opened.iter().filter_map(|it| Some(it.as_ref().err()?.message.as_str())));
+        assert_eq!(refusals, ["another docket is changing this workspace"; 3]);
     }
 }
