@@ -133,6 +133,47 @@ fn a_repo_that_is_to_be_private_is_so_before_its_new_content_arrives() {
 }
 
 #[test]
+fn a_new_repo_that_turns_out_public_gets_no_content_until_it_is_private() {
+    let rig = Rig::new();
+    rig.edit("releases/v1.toml", "public", "private");
+    let hub = rig.hub.clone();
+    let is_first = std::sync::atomic::AtomicBool::new(true);
+    rig.server.intercept(move |request| {
+        if request.path.ends_with("/repos/create") && is_first.swap(false, std::sync::atomic::Ordering::SeqCst) {
+            hub.create(&id(REPO), None).unwrap();
+            hub.set_visibility(&id(REPO), Visibility::Public).unwrap();
+        }
+        Fault::None
+    });
+    rig.run(0, PUBLISH);
+    assert_eq!(rig.hub.existing(&id(REPO), None).unwrap().visibility, Visibility::Private);
+}
+
+#[test]
+fn a_hub_that_only_says_that_it_hid_a_repo_gets_no_content() {
+    let rig = Rig::released();
+    rig.write("model/config.json", "[]");
+    rig.manifest("v2", "");
+    rig.edit("releases/v2.toml", "public", "private");
+    rig.server.intercept(|request| match request.path.ends_with("/settings") {
+        true => Fault::Answer { status: 200, headers: Vec::new() },
+        false => Fault::None,
+    });
+    assert_says(&rig.run(3, "release releases/v2.toml --publish"), &["agreed to make acme/model private, and did not"]);
+    assert_eq!(rig.hub_text(REPO, "main", "config.json"), "{}");
+}
+
+#[test]
+fn the_policy_and_not_a_gitignore_decides_what_is_released() {
+    let rig = Rig::new();
+    rig.write("model/.gitignore", "*.json\n");
+    rig.run(0, PUBLISH);
+    rig.write("model/config.json", "[]");
+    rig.release(0, "v2", "");
+    assert_eq!(rig.hub_text(REPO, "v2", "config.json"), "[]");
+}
+
+#[test]
 fn a_new_repo_is_private_and_receipts_can_stay_off_the_hub() {
     let rig = Rig::new();
     rig.edit("releases/v1.toml", "visibility = 'public'", "publish_receipts = false");

@@ -19,6 +19,8 @@ use crate::{HUGGING_FACE, Hub, Upload};
 const LFS_JSON: &str = "application/vnd.git-lfs+json";
 const FILES_A_CALL: usize = 256;
 const PIECE_BYTES: u64 = 256 << 10;
+/// Stands in for the repo's own `.gitignore`, which the Hub would otherwise apply.
+const IGNORE_NOTHING: &str = "# The policy decides what is released.\n";
 
 #[derive(Deserialize)]
 struct Object {
@@ -85,6 +87,8 @@ impl Hub {
         struct File {
             path: RepoPath,
             upload_mode: String,
+            #[serde(default)]
+            should_ignore: bool,
         }
         #[derive(Deserialize)]
         struct Reply {
@@ -99,9 +103,14 @@ impl Hub {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let (url, body) = (self.api(repo, &["preupload", branch]), json!({ "files": files }));
+        let (url, body) =
+            (self.api(repo, &["preupload", branch]), json!({ "files": files, "gitIgnore": IGNORE_NOTHING }));
         let reply: Reply = retrying(|| self.json(self.send(self.request(Method::POST, url.clone()).json(&body), 0)?))
             .map_err(|failure| failure.while_doing(&format!("prepare the upload to {repo}")))?;
+        if let Some(File { path, .. }) = reply.files.iter().find(|file| file.should_ignore) {
+            let help = "take it out of the folder, or out of the repo's .gitignore";
+            return Err(Error::refused(format!("the Hub would leave {path} out of {repo}"), help));
+        }
         Ok(reply.files.into_iter().filter(|file| file.upload_mode != "regular").map(|file| file.path).collect())
     }
 

@@ -92,11 +92,11 @@ impl Hub {
     pub fn set_visibility(&self, repo: &RepoId, visibility: Visibility) -> Result<()> {
         let repository = self.repository(repo)?;
         let call = || repository.update_settings().private(visibility == Visibility::Private).send();
-        self.write(
-            format!("make {repo} {visibility}"),
-            call,
-            || Ok(self.existing(repo, None)?.visibility == visibility),
-        )
+        let is_done = || Ok(self.existing(repo, None)?.visibility == visibility);
+        self.write(format!("make {repo} {visibility}"), call, is_done)?;
+        // hf-hub and huggingface_hub name this setting differently, so a success is no proof.
+        let message = format!("the Hub agreed to make {repo} {visibility}, and did not");
+        is_done()?.then_some(()).ok_or_else(|| Error::unfinished(message, "set it on the website, then run this again"))
     }
 
     /// Never moves a tag: a name that is taken by another commit is an error.

@@ -121,14 +121,16 @@ impl Applier<'_> {
 
     /// Makes sure of a repo to commit to, which is private first if it is to end so.
     fn prepare(&mut self, intent: &Intent, plan: &Plan) -> Result<Plan> {
-        let repo = &intent.repo;
+        let plan = if plan.head.is_some() { plan.clone() } else { self.create(intent, plan)? };
         if (plan.visibility_now, plan.visibility) == (Visibility::Public, Visibility::Private) {
             self.step(intent, "make private")?;
-            self.desk.hub.set_visibility(repo, Visibility::Private)?;
+            self.desk.hub.set_visibility(&intent.repo, Visibility::Private)?;
         }
-        if plan.head.is_some() {
-            return Ok(plan.clone());
-        }
+        Ok(plan)
+    }
+
+    fn create(&mut self, intent: &Intent, plan: &Plan) -> Result<Plan> {
+        let repo = &intent.repo;
         self.step(intent, "create")?;
         self.desk.hub.create(repo, intent.space_sdk.as_deref())?;
         // Another publisher may have made it first, so it is planned again as it stands.
