@@ -87,8 +87,10 @@ impl Args {
         let manifest = format!("releases/{}.toml", if is_first { "v1" } else { &repo.name });
         let policy = format!("policies/{}.toml", repo.name);
         [&policy, &manifest].into_iter().try_for_each(|path| output::ensure_absent(&context.output(path.as_ref())))?;
-        let withheld =
-            drafts.withheld.iter().map(|path| format!("Left out of the policy, as a pickle or hidden file: {path}"));
+        let withheld = drafts
+            .withheld
+            .iter()
+            .map(|path| format!("Left out of the policy, as a pickle, hidden or in .gitignore: {path}"));
         let naming = self.repo.is_none().then(|| format!("Set `id` in {manifest} to your repo; it is {repo} for now."));
         let next = format!("Read both, then see the plan: docket release {manifest}");
         Ok(Written {

@@ -148,15 +148,28 @@ fn init_drafts_a_release_that_passes_once_its_pickle_is_gone() {
     (0..12).for_each(|shard| rig.write(&format!("model/data/part-{shard}.parquet"), "x"));
     rig.write("model/pytorch_model.bin", "x");
     rig.write("model/.cache/huggingface/download/x.lock", "");
-    assert_says(
-        &rig.run(0, "-C ../new init --from model --repo acme/model"),
-        &["pickle or hidden file: pytorch_model.bin"],
-    );
+    assert_says(&rig.run(0, "-C ../new init --from model --repo acme/model"), &["in .gitignore: pytorch_model.bin"]);
     assert_says(&rig.read("../new/policies/model.toml"), &["data/*.parquet"]);
     rig.run(1, "-C ../new release releases/v1.toml");
     std::fs::remove_file(rig.path("model/pytorch_model.bin")).unwrap();
     rig.run(0, "-C ../new release releases/v1.toml --publish");
     assert_eq!(rig.hub_files(REPO, "v1.0.0").len(), 15);
+}
+
+#[test]
+fn init_drafts_no_rule_that_admits_a_hidden_or_ignored_file() {
+    let rig = Rig::new();
+    for shard in 0..12 {
+        ["data", "logs", "notes"].iter().for_each(|folder| rig.write(&format!("model/{folder}/{shard}.txt"), "x"));
+    }
+    rig.write("model/.gitignore", "\u{feff}logs/\r\n/data/private*\r\n");
+    rig.write("model/data/private.txt", "x");
+    rig.write("model/notes/.draft.txt", "x");
+    rig.run(0, "-C ../new init --from model --repo acme/model");
+    let faults = rig.json(1, "-C ../new release releases/v1.toml")["repos"][0]["faults"].take();
+    let mut refused = Vec::from_iter(faults.as_array().unwrap().iter().map(|fault| fault["path"].as_str().unwrap()));
+    assert_eq!(refused.extract_if(.., |path| path.starts_with("logs/")).count(), 12);
+    assert_eq!(refused, ["data/private.txt", "notes/.draft.txt"]);
 }
 
 fn git(rig: &Rig, line: &str) -> String {
@@ -184,6 +197,30 @@ fn a_git_workspace_must_be_committed_and_if_the_policy_says_so_pushed() {
     let receipt = rig.json(0, PUBLISH)["repos"][0]["receipt"].as_str().unwrap().to_owned();
     let shown = rig.json(0, &format!("receipt show {receipt}"));
     assert_eq!(shown["statement"]["predicate"]["facts"]["source"]["commit"], git(&rig, "rev-parse HEAD").trim());
+}
+
+#[test]
+fn a_workspace_is_committed_exactly_if_git_says_so() {
+    let filtered = ["config filter.up.clean cksum", "add --renormalize .", "commit -qm more"];
+    for lines in [
+        &["update-index --split-index"][..],
+        &["sparse-checkout set model policies releases"],
+        &["sparse-checkout set --sparse-index model policies releases"],
+        &filtered,
+    ] {
+        let rig = Rig::new();
+        rig.write(".gitattributes", "big/* filter=up\n");
+        rig.write("big/file", "abc\n");
+        ["init -q", "add -A", "commit -qm first"].iter().chain(lines).for_each(|line| drop(git(&rig, line)));
+        if rig.path("big").exists() {
+            rig.write("big/file", "abc\n");
+        }
+        rig.write("a note.txt", "");
+        let faults = rig.json(1, PUBLISH)["source_faults"].take();
+        assert_eq!((&faults[0]["path"], faults.get(1)), (&"a note.txt".into(), None), "{lines:?}");
+        std::fs::remove_file(rig.path("a note.txt")).unwrap();
+        rig.run(0, PUBLISH);
+    }
 }
 
 #[test]

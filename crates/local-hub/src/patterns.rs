@@ -1,7 +1,7 @@
 //! The path patterns of `.gitattributes` and `.gitignore`.
 
 use docket_receipt::RepoKind;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::http::{Failure, Outcome};
 
@@ -40,26 +40,16 @@ pub fn track<'a>(attributes: &str, paths: impl Iterator<Item = &'a str>) -> Outc
 }
 
 /// Patterns that each say yes or no. The last one to match decides.
-pub struct Patterns {
-    globs: GlobSet,
-    verdicts: Vec<bool>,
-}
+pub struct Patterns(Gitignore);
 
 impl Patterns {
-    fn new<'a>(rules: impl Iterator<Item = (&'a str, bool)>) -> Outcome<Self> {
-        let (mut globs, mut verdicts) = (GlobSetBuilder::new(), Vec::new());
-        for (pattern, verdict) in rules.filter(|(pattern, _)| !pattern.is_empty() && !pattern.starts_with('#')) {
-            let anywhere = if pattern.trim_end_matches('/').contains('/') { "" } else { "**/" };
-            let inside = if pattern.ends_with('/') { "**" } else { "" };
-            let pattern = pattern.trim_start_matches('/').replace(SPACE, " ").replace('{', "\\{").replace('}', "\\}");
-            let pattern = format!("{anywhere}{pattern}{inside}");
-            // Like git, pass over a pattern that makes no sense.
-            if let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).backslash_escape(true).build() {
-                globs.add(glob);
-                verdicts.push(verdict);
-            }
+    fn new(lines: impl Iterator<Item = String>) -> Outcome<Self> {
+        let mut builder = GitignoreBuilder::new("");
+        for line in lines {
+            // Like git, know no braces, and pass over a pattern that makes no sense.
+            let _ = builder.add_line(None, &line.replace(SPACE, "[ ]").replace('{', "\\{").replace('}', "\\}"));
         }
-        Ok(Self { globs: globs.build().map_err(|cause| Failure::bad(cause.to_string()))?, verdicts })
+        builder.build().map(Self).map_err(|cause| Failure::bad(cause.to_string()))
     }
 
     /// The paths that a `.gitattributes` sends to LFS.
@@ -68,22 +58,21 @@ impl Patterns {
             let mut words = line.split_ascii_whitespace();
             let pattern = words.next()?;
             let filter = words.rfind(|word| word.trim_start_matches(['-', '!']).starts_with("filter"))?;
-            Some((pattern, filter == "filter=lfs"))
+            Some(if filter == "filter=lfs" { pattern.to_owned() } else { format!("!{pattern}") })
         }))
     }
 
     /// The paths that a `.gitignore` leaves out.
     pub fn ignored(gitignore: &str) -> Outcome<Self> {
-        let lines = gitignore.lines().map(str::trim_end);
-        Self::new(lines.map(|line| line.strip_prefix('!').map_or((line, true), |kept| (kept, false))))
+        Self::new(gitignore.lines().map(str::to_owned))
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.globs.matches(path).last().is_some_and(|&index| self.verdicts[index])
+        self.0.matched(path, false).is_ignore()
     }
 
     pub fn matches_with_folders(&self, path: &str) -> bool {
-        self.matches(path) || path.match_indices('/').any(|(end, _)| self.matches(&path[..end]))
+        self.0.matched_path_or_any_parents(path, false).is_ignore()
     }
 }
 

@@ -1,12 +1,13 @@
 //! A first policy and manifest for a folder, for its owner to read and correct.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use docket_base::{Error, Result, document};
+use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::facts::Policy;
 use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
 use docket_receipt::{RepoId, RepoPath};
+use ignore::gitignore::GitignoreBuilder;
 
 use crate::License;
 use crate::card::{CARD, Card};
@@ -16,6 +17,7 @@ use crate::manifest::{Entry, Manifest};
 
 /// More files than this of one kind in one folder become a pattern.
 const MOST_LISTED: usize = 8;
+const GITIGNORE: &str = ".gitignore";
 
 pub struct Drafts {
     pub policy: Policy,
@@ -42,6 +44,27 @@ fn stated_licenses(root: &Path, paths: &[RepoPath]) -> Result<Vec<License>> {
     Ok(text.and_then(|text| License::of_text(&text)).into_iter().collect())
 }
 
+/// Splits off pickles, hidden files, and what the folder's `.gitignore` keeps `hf upload` from sending.
+fn withhold(root: &Path, paths: Vec<RepoPath>) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
+    let (mut ignored, rules) = (GitignoreBuilder::new(""), root.join(GITIGNORE));
+    if rules.exists() {
+        for line in document::read_text(&rules)?.lines() {
+            ignored.add_line(None, line).reading(&rules)?;
+        }
+    }
+    let ignored = ignored.build().reading(&rules)?;
+    Ok(paths.into_iter().partition(|path| {
+        let is_hidden = path.split('/').any(|part| part.starts_with('.')) && &**path != GITIGNORE;
+        is_pickle_name(path) || is_hidden || ignored.matched_path_or_any_parents(&**path, false).is_ignore()
+    }))
+}
+
+/// A pattern for the files of one kind in one subfolder.
+fn kind(path: &RepoPath) -> Option<String> {
+    let (parent, name) = path.rsplit_once('/')?;
+    Some(format!("{}/*{}", globset::escape(parent), globset::escape(&name[name.rfind('.')?..])))
+}
+
 /// `root` is where the folder is, and `folder` is how the manifest should spell it.
 pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>) -> Result<Drafts> {
     let paths: Vec<RepoPath> =
@@ -54,17 +77,11 @@ pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>)
         )
     })?;
 
-    let is_doubtful = |path: &RepoPath| {
-        is_pickle_name(path) || (path.split('/').any(|part| part.starts_with('.')) && &**path != ".gitignore")
-    };
-    let (withheld, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_doubtful);
+    let (withheld, paths) = withhold(root, paths)?;
+    let tainted: BTreeSet<String> = withheld.iter().filter_map(kind).collect();
     let mut groups: BTreeMap<String, Vec<RepoPath>> = BTreeMap::new();
     for path in paths {
-        let (parent, name) = path.split_at(path.len() - path.file_name().len());
-        let pattern = name
-            .rfind('.')
-            .filter(|_| !parent.is_empty())
-            .map(|dot| format!("{}*{}", globset::escape(parent), globset::escape(&name[dot..])));
+        let pattern = kind(&path).filter(|pattern| !tainted.contains(pattern));
         groups.entry(pattern.unwrap_or_else(|| path.to_string())).or_default().push(path);
     }
     let mut policy = Policy { licenses: licenses.iter().map(ToString::to_string).collect(), ..Policy::default() };

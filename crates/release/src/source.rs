@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::facts::SourceCommit;
 use docket_receipt::{Check, Workspace};
-use git2::{Oid, Repository, StatusOptions};
+use git2::{Oid, Repository, RepositoryOpenFlags, StatusOptions};
 
 use crate::fault::{Fault, check};
 
@@ -33,10 +33,10 @@ pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
         }
         return Ok(Pin { commit: None, check: Check::not_checked(SOURCE, why), faults });
     }
-    let repository = Repository::open(root).reading(root)?;
-    let statuses = repository.statuses(Some(StatusOptions::new().include_untracked(true))).reading(root)?;
-    let paths = statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned());
-    for path in paths.filter(|path| !path.starts_with("receipts/")) {
+    let flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::FROM_ENV;
+    let repository = Repository::open_ext(root, flags, [root]).reading(root);
+    let repository = repository.map_err(|error| Error { help: "see what `git status` says there".into(), ..error })?;
+    for path in uncommitted(&repository, workspace)? {
         faults.push(Fault::new(SOURCE, path, "it has uncommitted changes", "commit it, or add it to .gitignore"));
     }
     let Some(head) = repository.head().ok().and_then(|head| head.target()) else {
@@ -50,6 +50,23 @@ pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
     let pushed = if must_be_pushed { ", and its remote's own refs" } else { "" };
     let check = check(SOURCE, &faults, format!("the working tree against commit {head}{pushed}"));
     Ok(Pin { commit: Some(SourceCommit { commit: head.to_string().parse().reading(root)? }), check, faults })
+}
+
+/// libgit2 runs no filters, such as LFS's, and misreads sparse checkouts and split indexes. So unless it finds the tree
+/// clean, `git` has the last word, where that is installed.
+fn uncommitted(repository: &Repository, workspace: &Workspace) -> Result<Vec<String>> {
+    let counts = |path: &String| !path.starts_with("receipts/");
+    let statuses = repository.statuses(Some(StatusOptions::new().include_untracked(true))).reading(&workspace.root);
+    let paths = statuses.map(|statuses| {
+        let paths = statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned());
+        Vec::from_iter(paths.filter(counts))
+    });
+    if paths.as_ref().is_ok_and(Vec::is_empty) {
+        return paths;
+    }
+    let status = git(workspace, &["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-unormal"]);
+    let path = |entry: &str| entry.get("XY ".len()..).map(str::to_owned);
+    status.map_or(paths, |status| Ok(status.split('\0').filter_map(path).filter(counts).collect()))
 }
 
 /// Asks each remote, as tracking refs can be stale. Through `git`, which has the user's credentials.
@@ -70,7 +87,7 @@ fn git(workspace: &Workspace, arguments: &[&str]) -> Result<String> {
         Command::new("git").args(arguments).current_dir(&workspace.root).stderr(Stdio::inherit()).output()
     });
     let output = output.ok().filter(|output| output.status.success()).ok_or_else(|| {
-        let message = format!("cannot tell whether the commit is pushed: `git {}` failed", arguments.join(" "));
+        let message = format!("cannot check the workspace: `git {}` failed", arguments.join(" "));
         Error::unfinished(message, "check that git is installed and the remote can be reached")
     })?;
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
