@@ -3,24 +3,22 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::{Hasher, Workspace};
 use flate2::bufread::GzDecoder;
-use flate2::{Compression, GzBuilder};
 use tar::{EntryType, Header};
 
 use super::files::Member;
+use super::gzip::Gzip;
 
 /// The most that a plain tar header has room for.
 const MAX_PLAIN_NAME: usize = 100;
 const MAX_PLAIN_SIZE: u64 = (8 << 30) - 1;
 /// Room for the headers before a member, or for the padding after the last.
 const MAX_FRAMING_BYTES: u64 = 64 << 10;
-/// Most of a bundle is weights, on which a higher level spends time for nothing.
-const LEVEL: Compression = Compression::new(2);
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Copies a member's bytes, and says whether they were the ones that the lock describes.
@@ -59,7 +57,7 @@ fn write_header(tar: &mut tar::Builder<impl Write>, member: &Member) -> io::Resu
 /// Writes `members` to `file`, which `path` names in errors. Fails if one no longer has its digest.
 pub fn write(workspace: &Workspace, members: &[Member], file: &mut File, path: &Path) -> Result<()> {
     let bar = progress::bytes("packing", members.iter().map(|member| member.size).sum());
-    let mut tar = tar::Builder::new(GzBuilder::new().write(BufWriter::with_capacity(BUFFER_BYTES, file), LEVEL));
+    let mut tar = tar::Builder::new(Gzip::new(file).writing(path)?);
     for member in members {
         let source = workspace.join(&*member.path);
         write_header(&mut tar, member).writing(path)?;
@@ -70,7 +68,7 @@ pub fn write(workspace: &Workspace, members: &[Member], file: &mut File, path: &
         let padding = member.size.next_multiple_of(512) - member.size;
         tar.get_mut().write_all(&[0; 512][..padding as usize]).writing(path)?;
     }
-    tar.into_inner().and_then(|gzip| gzip.finish()?.flush()).writing(path)
+    tar.into_inner().and_then(Gzip::finish).writing(path)
 }
 
 /// Fails past an allowance, so that a small archive cannot unpack to an endless header.

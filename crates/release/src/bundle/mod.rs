@@ -2,6 +2,7 @@
 
 mod archive;
 mod files;
+mod gzip;
 mod names;
 mod pack;
 mod restore;

@@ -1,7 +1,7 @@
 //! Making an archive and its lock.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Seek;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use docket_base::output::{self, StagedFile};
@@ -100,20 +100,23 @@ pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
     let filename = filename.map_err(|fault| Error::input(fault, "give the archive a name such as backup.tar.gz"))?;
     require_outside(workspace, &allowlist, &path)?;
 
-    let mut staged = StagedFile::private(&path)?;
-    archive::write(workspace, &members, staged.file(), &path)?;
-    let mut hasher = Hasher::default();
-    staged.file().rewind().and_then(|()| std::io::copy(staged.file(), &mut hasher)).writing(&path)?;
-    let record = hasher.finish();
+    let is_packed = path.is_file() && archive::read(&path, &members, |_| Ok(io::sink())).is_ok();
+    let (staged, record) = if is_packed {
+        (None, folder::hash_file(&path, None, &ProgressBar::hidden())?)
+    } else {
+        output::ensure_absent(&path)?;
+        let (mut staged, mut hasher) = (StagedFile::private(&path)?, Hasher::default());
+        archive::write(workspace, &members, staged.file(), &path)?;
+        staged.file().rewind().and_then(|()| io::copy(staged.file(), &mut hasher)).writing(&path)?;
+        (Some(staged), hasher.finish())
+    };
     let sha256 = record.sha256.expect("hashing gives a SHA-256");
     let archive = Archive { filename, format: ArchiveFormat::TarGz, size: record.bytes, sha256 };
     let run_groups = allowlist.run_groups;
     let lock = Lock { version: Default::default(), workspace: Pinned::of(&text), archive, run_groups, files: members };
     let (lock_path, lock_text) = (workspace.join(LOCK_FILE), document::to_json(&lock)?);
     files::require_small(lock_text.as_bytes(), &lock_path)?;
-    if !(path.is_file() && folder::hash_file(&path, None, &ProgressBar::hidden())? == record) {
-        staged.finish()?;
-    }
+    staged.map_or(Ok(()), StagedFile::finish)?;
     output::replace(&lock_path, lock_text)?;
     Ok(Packed { archive: path, lock, omitted })
 }

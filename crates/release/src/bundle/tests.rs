@@ -83,6 +83,17 @@ fn a_bundle_restores_what_was_listed_and_a_rerun_does_nothing() {
 }
 
 #[test]
+fn an_archive_that_was_compressed_another_way_is_kept_and_one_of_other_files_is_refused() {
+    let place = Place::full();
+    let (archive, mut tar) = (pack(&place.workspace, None).unwrap().archive, Vec::new());
+    std::io::copy(&mut flate2::read::GzDecoder::new(fs::File::open(&archive).unwrap()), &mut tar).unwrap();
+    fs::write(&archive, gzip(&tar)).unwrap();
+    assert_eq!(pack(&place.workspace, None).unwrap().lock.archive.sha256, Sha256::of(gzip(&tar)));
+    place.write("data/a.txt", "b");
+    assert!(place.refusal(|workspace| pack(workspace, Some(&archive))).message.contains("already exists"));
+}
+
+#[test]
 fn one_conflict_stops_a_restore_before_any_write() {
     for (path, text) in [("runs/one/weights", "WW"), ("runs/one", "a file where a folder goes")] {
         let source = Place::full();
