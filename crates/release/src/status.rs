@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use docket_base::markdown::plain;
 use docket_base::progress::HumanCount;
 use docket_base::{Error, Result};
 use docket_receipt::facts::{Corpus, Training};
@@ -10,17 +11,6 @@ use docket_receipt::{Facts, Ledger, Receipt, Trust};
 
 const START: &str = "<!-- CURRENT-RESULTS:START -->";
 const END: &str = "<!-- CURRENT-RESULTS:END -->";
-
-/// Text from a receipt must not open a link, a tag or another cell.
-fn plain(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        '<' => "&lt;".to_owned(),
-        '\\' | '|' | '[' | ']' | '`' | '*' | '&' => format!("\\{letter}"),
-        _ if letter.is_control() => " ".to_owned(),
-        _ => letter.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
 
 fn table(title: &str, header: &[&str], rows: Vec<Vec<String>>) -> Option<String> {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));

@@ -1,5 +1,6 @@
 //! The dataset's card. Its prose names no licence for the whole, so that relicensing leaves it true.
 
+use docket_base::markdown::plain;
 use docket_base::progress::{HumanCount, counted};
 use docket_receipt::facts::TextSource;
 
@@ -8,19 +9,9 @@ use super::{Census, Records};
 pub(crate) const GENERATED: &str =
     "\n> **Generated recipes.** A program made up some or all of these records, and nobody has cooked them.\n";
 
-/// A source's own words, with nothing in them that Markdown would act on.
-fn as_text(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        _ if letter.is_control() => " ".to_owned(),
-        '\\' | '|' | '<' | '>' | '[' | ']' | '*' | '_' | '`' | '&' | '$' | '~' => format!("\\{letter}"),
-        _ => letter.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
-
 fn credit(source: &TextSource) -> String {
-    let license = source.license.as_deref().map_or("not stated".to_owned(), as_text);
-    format!("| {} | {license} | {} |\n", as_text(&source.name), HumanCount(source.records))
+    let license = source.license.as_deref().map_or("not stated".to_owned(), plain);
+    format!("| {} | {license} | {} |\n", plain(&source.name), HumanCount(source.records))
 }
 
 pub fn card(records: &Records, census: &Census, license_keys: &str) -> String {
@@ -84,5 +75,5 @@ See [LICENSE](LICENSE). Each source's text also stays under its own terms.
 #[test]
 fn a_source_cannot_add_cells_or_markup() {
     let source = TextSource { name: "a|<b>\n[c](d)".into(), license: None, records: 1 };
-    assert_eq!(credit(&source), "| a\\|\\<b\\> \\[c\\](d) | not stated | 1 |\n");
+    assert_eq!(credit(&source), "| a\\|&lt;b> \\[c\\](d) | not stated | 1 |\n");
 }

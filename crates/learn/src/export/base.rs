@@ -4,7 +4,7 @@ use docket_base::{Error, Result};
 use docket_receipt::facts::Training;
 
 use super::LICENSE;
-use super::card::cell;
+use super::card::code;
 
 /// Licences that let an adaptation go out under the package's.
 const COMPATIBLE: [&str; 8] =
@@ -17,7 +17,7 @@ fn of(training: &Training) -> Option<(String, Option<&String>)> {
         .as_ref()
         .map(|base| (format!("`{}` at revision `{}`", base.id, base.revision), base.license.as_ref()));
     from_hub.or(training.base_folder.as_ref().map(|base| {
-        let name = format!("the model in `{}`, whose weights have SHA-256 `{}`", cell(&base.name), base.weights_sha256);
+        let name = format!("the model in `{}`, whose weights have SHA-256 `{}`", code(&base.name), base.weights_sha256);
         (name, base.license.as_ref())
     }))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use docket_base::markdown::plain;
 use docket_base::progress::{HumanCount, counted};
 use docket_base::{Result, document};
 use docket_receipt::facts::{Corpus, Score};
@@ -160,8 +161,8 @@ fn score_table(scores: &[Score], generated: bool) -> String {
     )
 }
 
-/// Someone's text, made safe for a table's cell or a span of code.
-pub(super) fn cell(text: &str) -> String {
+/// Someone's text, made safe for a span of code.
+pub(super) fn code(text: &str) -> String {
     text.replace(['|', '`', '<', '\n'], " ")
 }
 
@@ -173,8 +174,8 @@ fn source_table(corpus: &Corpus) -> String {
         let unstated = (source.unlicensed > 0).then_some("none stated");
         let licenses: BTreeSet<&str> = source.licenses.iter().map(String::as_str).chain(unstated).collect();
         let repo = source.repo.as_ref().map_or(String::new(), |repo| format!("{repo}/"));
-        let licenses = cell(&Vec::from_iter(licenses).join(", "));
-        table += &format!("\n| `{repo}{}` | {} | {licenses} |", cell(&source.name), HumanCount(source.kept));
+        let licenses = plain(&Vec::from_iter(licenses).join(", "));
+        table += &format!("\n| `{repo}{}` | {} | {licenses} |", code(&source.name), HumanCount(source.kept));
     }
     if sources.len() > MOST_SOURCES {
         table += &format!("\n\nThe corpus receipt lists all {} sources.", sources.len());

@@ -1,5 +1,6 @@
 //! A board as a Markdown table with aligned columns.
 
+use docket_base::markdown::plain;
 use docket_base::progress::counted;
 
 use super::{Board, Entry, Measure, Scoring};
@@ -24,9 +25,8 @@ fn row(name: &str, measure: &Measure, entry: Option<&Entry>) -> Vec<String> {
                 .map(|it| it.measure.recall_at_10),
         )
     };
-    let escape = |letter: char| if "\\|[]<>`*&".contains(letter) { format!("\\{letter}") } else { letter.into() };
     vec![
-        name.chars().map(escape).collect(),
+        plain(name),
         share(Some(measure.recall_at_10)),
         recall(Scoring::Raw),
         recall(Scoring::Centred),
