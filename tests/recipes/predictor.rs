@@ -106,15 +106,15 @@ fn training_refuses_bad_declarations_and_edited_corpora() {
     assert!(!kitchen.path("run").exists());
 }
 
-/// Trains `declaration` whole, and again with a kill once it has `stages` checkpoints. Both must give these `weights`.
-pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weights: &str) {
-    kitchen.write("saved.toml", format!("checkpoint_seconds = 0\n{declaration}"));
-    let train = |out: &str| format!("train saved.toml --corpus corpus --out {out} --device cpu");
-    let whole = kitchen.json(&train("whole"));
-    let mut child = kitchen.command(&train("killed")).stderr(std::process::Stdio::null()).spawn().unwrap();
-    let names = || kitchen.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    let checkpoints = || names().filter(|name| name.to_string_lossy().starts_with(".checkpoint")).count();
-    while checkpoints() < stages {
+fn count_starting(kitchen: &Kitchen, prefix: &str) -> usize {
+    let names = kitchen.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    names.filter(|name| name.to_string_lossy().starts_with(prefix)).count()
+}
+
+/// Kills a training once it has `stages` checkpoints.
+pub fn interrupt(kitchen: &Kitchen, line: &str, stages: usize) {
+    let mut child = kitchen.command(line).stderr(std::process::Stdio::null()).spawn().unwrap();
+    while count_starting(kitchen, ".checkpoint") < stages {
         assert!(child.try_wait().unwrap().is_none(), "it ended without saving");
     }
     // Where there are signals, by the one that lets docket clear up: that must spare the checkpoints.
@@ -124,13 +124,20 @@ pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weigh
         child.kill().unwrap();
     }
     assert!(!child.wait().unwrap().success());
-    assert!(cfg!(not(unix)) || !names().any(|name| name.to_string_lossy().starts_with(".partial")));
+    assert!(cfg!(not(unix)) || count_starting(kitchen, ".partial") == 0);
+}
 
+/// Trains `declaration` whole, and again with a kill once it has `stages` checkpoints. Both must give these `weights`.
+pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weights: &str) {
+    kitchen.write("saved.toml", format!("checkpoint_seconds = 0\n{declaration}"));
+    let train = |out: &str| format!("train saved.toml --corpus corpus --out {out} --device cpu");
+    let whole = kitchen.json(&train("whole"));
+    interrupt(kitchen, &train("killed"), stages);
     assert_eq!(kitchen.run(0, &train("killed"))[1].matches("carrying on from step").count(), stages);
     let weights = |run: &str| std::fs::read(kitchen.path(run).join(weights)).unwrap();
     assert!(weights("killed") == weights("whole"));
     assert_eq!(kitchen.read_json("killed/training_manifest.json")["passes"], whole["passes"]);
-    assert_eq!(checkpoints(), 0);
+    assert_eq!(count_starting(kitchen, ".checkpoint"), 0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::Kitchen;
-use crate::predictor::assert_resumes;
+use crate::predictor::{assert_resumes, interrupt};
 
 const SMALL: &str = "model = 'writer'\nscored_recipes = 20
 [t5]\nepochs = 6\nmax_tokens = 64\nsize = { d_model = 48, encoder_layers = 1, decoder_layers = 1 }";
@@ -90,4 +90,23 @@ fn a_base_model_is_named_with_its_revision_and_licence() {
 #[test]
 fn a_killed_writer_carries_on_to_the_same_weights() {
     assert_resumes(&Kitchen::with_starter(150), &SMALL.replace("= 20", "= 1"), 1, "model.safetensors");
+}
+
+#[test]
+fn a_corpus_with_other_steps_takes_over_no_checkpoint_and_no_finished_run() {
+    let kitchen = Kitchen::new();
+    kitchen.json("corpus starter --count 150 --out old.jsonl");
+    kitchen.write("new.jsonl", kitchen.read("old.jsonl").replace("the ", "that "));
+    let [old, new] = ["old", "new"].map(|name| {
+        kitchen.json(&format!("corpus build {name}.jsonl --out {name}"));
+        kitchen.read_json(&format!("{name}/corpus.json"))["records_sha256"].take()
+    });
+    assert_eq!(old, new);
+    kitchen.write("saved.toml", format!("checkpoint_seconds = 0\n{}", SMALL.replace("= 20", "= 1")));
+    interrupt(&kitchen, "train saved.toml --corpus old --out saved-42 --device cpu", 1);
+    kitchen.write("both.toml", "models = ['saved.toml']\nseeds = [42]");
+    let experiment = |corpus: &str| format!("experiment both.toml --corpus {corpus} --out . --device cpu");
+    assert!(!kitchen.run(0, &experiment("new"))[1].contains("carrying on"));
+    assert!(kitchen.run(0, &experiment("new"))[0].starts_with("kept"));
+    assert!(kitchen.run(1, &experiment("old"))[0].contains("a run of another declaration, corpus"));
 }

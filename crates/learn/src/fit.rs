@@ -98,8 +98,8 @@ impl Log {
     }
 }
 
-/// All chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work` is all
-/// that the outcome hangs on, but for the corpus and the device.
+/// On the CPU all chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work`
+/// is all that the outcome hangs on, but for the corpus's ingredient sets and the device.
 pub fn fit<L: Lesson>(
     lesson: &L,
     schedule: &Schedule,
@@ -114,6 +114,8 @@ pub fn fit<L: Lesson>(
     let mut eligible = vec![false; sets.len()];
     rows.iter().for_each(|&row| eligible[row] = true);
     let (mut network, mut progress) = saver.restore(job, first, &mut optimiser)?;
+    // For a GPU's dropout, which would otherwise draw its first masks again after a kill.
+    job.hardware.device.seed(u64::from(seed) + (optimiser.tally.steps << 32));
     let crew = Crew::new(&job.hardware.device, batch_size / L::LEAST_SHARE)?;
 
     for epoch in progress.passes.len() + 1..=epochs {

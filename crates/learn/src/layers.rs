@@ -58,7 +58,7 @@ impl Noise {
             return x;
         }
         let (device, scale) = (x.device(), (1.0 - self.rate).recip() as f32);
-        if device.clone().inner() != Device::flex() {
+        if device != Device::flex() {
             return x.random_like(Distribution::Bernoulli(1.0 - self.rate)) * scale * x;
         }
         let (mut draws, cut) = (vec![0u16; x.shape().num_elements()], (self.rate * 65_536.0) as u16);

@@ -1,6 +1,7 @@
 //! Every use of burn: the recipe models, their training, and their export.
 
 mod checkpoint;
+mod completion;
 mod coverage;
 mod crew;
 mod curve;
@@ -50,7 +51,7 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<resume::Progress>(),
         schema::<predictor::Declaration>(),
         schema::<predictor::Config>(),
-        schema::<predictor::Case>(),
+        schema::<completion::Case>(),
         schema::<ranker::Declaration>(),
         schema::<ranker::PolicyConfig>(),
         schema::<ranker::SearchConfig>(),

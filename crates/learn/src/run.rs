@@ -36,6 +36,11 @@ impl Manifest {
         folder.join(MANIFEST).exists()
     }
 
+    /// Whether the model learned from text, which `corpus_sha256` does not cover.
+    pub fn is_of_text(&self) -> bool {
+        self.ingredient_frequency.is_empty()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if !path.exists() {
@@ -140,7 +145,7 @@ pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
             "train with hold_out = true on enough recipes, or give --cases from recipes it never saw",
         ));
     }
-    let files = predictor::test_files(folder);
+    let files = crate::completion::test_files(folder);
     if !files[0].exists() {
         return Ok(Evaluation { scores, unknown: 0, generated, computed: false });
     }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use docket_base::output::StagedFolder;
+use docket_base::output::{StagedFolder, parent_of};
 use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_learn::embedding::{ENCODER_FILES, Model, Plan};
@@ -74,12 +74,20 @@ impl<'a> Trainer<'a> {
 
     /// The run in `path` and its receipt, if it is of this corpus and of these `settings`.
     pub fn finished(&self, settings: &Value, path: &Path) -> Result<(Training, Receipt)> {
-        let Manifest { training, corpus_sha256, .. } = Manifest::read(path)?;
-        if training.declaration != *settings || corpus_sha256 != self.corpus.description.records_sha256 {
-            let message = format!("{} is a run of another declaration, corpus or chemistry table", path.display());
-            return Err(Error::refused(message, "docket never overwrites: remove it, or choose another --out"));
+        let (workspace, manifest) = (&self.context.workspace, Manifest::read(path)?);
+        let message = format!("{} is a run of another declaration, corpus or chemistry table", path.display());
+        let another = Error::refused(message, "docket never overwrites: remove it, or choose another --out");
+        if manifest.training.declaration != *settings
+            || manifest.corpus_sha256 != self.corpus.description.records_sha256
+        {
+            return Err(another);
         }
-        Ok((training, self.context.workspace.receipt_for(Kind::Training, &folder::inventory(path)?, path)?))
+        let receipt = workspace.receipt_for(Kind::Training, &folder::inventory(path)?, path)?;
+        let is_this_corpus = |source: &&Receipt| source.files == self.corpus_receipt.files;
+        if manifest.is_of_text() && !workspace.ledger()?.lineage([receipt.id]).iter().any(is_this_corpus) {
+            return Err(another);
+        }
+        Ok((manifest.training, receipt))
     }
 
     pub fn train(&self, mut declaration: Declaration, out: &Path) -> Result<(Training, Receipt)> {
@@ -111,9 +119,9 @@ impl<'a> Trainer<'a> {
 
     /// Looks beside `out` for signed runs of the models that this one is made from.
     fn find_parts(&self, plan: &mut Plan, out: &Path) -> Result<Vec<ReceiptId>> {
-        let (parent, mut evidence) = (out.parent().filter(|parent| *parent != Path::new("")), Vec::new());
+        let mut evidence = Vec::new();
         for part in plan.declaration.parts() {
-            let mut siblings = runs_in(parent.unwrap_or(Path::new(".")))?.into_iter();
+            let mut siblings = runs_in(parent_of(out))?.into_iter();
             let found = siblings.find_map(|path| Some((self.finished(&json!(part), &path).ok()?, path)));
             let Some(((training, receipt), path)) = found else {
                 report::note(&format!("no run of {} is beside it, so that is trained too", part.model.name()));

@@ -15,7 +15,7 @@ use super::skip_gram::{Paths, item2vec, on_walks};
 use super::{Declaration, Embedding, Model, check_size, encoder, factorise, ials};
 use crate::matrix::{Matrix, diverged};
 use crate::run::{Job, Outcome};
-use crate::{Random, Trained, leaderboard, predictor};
+use crate::{Random, Trained, completion, leaderboard};
 
 /// A declaration, and what it needs besides the corpus.
 pub struct Plan {
@@ -85,7 +85,7 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
             format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size()),
         )
     }));
-    let is_scored = declaration.hold_out && predictor::evaluate::save_cases(job, &sets)?;
+    let is_scored = declaration.hold_out && completion::save_cases(job, &sets)?;
     let scores = if is_scored { leaderboard::held_out_scores(embedding, job.folder, &frequency)? } else { Vec::new() };
     let outcome = Outcome { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
     let mut manifest = job.manifest(&declaration.model.name(), declaration, outcome)?;

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::outside;
 use crate::Manifest;
+use crate::completion::{Known, rank};
 use crate::embedding::{self, Embedding};
 use crate::matrix::{Matrix, add_scaled};
 use crate::predictor::Predictor;
-use crate::predictor::evaluate::{Known, rank};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

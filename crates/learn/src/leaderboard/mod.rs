@@ -17,9 +17,9 @@ pub use contestant::{Contestant, Scoring, holds_vectors};
 pub use course::Course;
 pub(crate) use course::held_out_scores;
 
+use crate::completion::{Cases, NON_STAPLE, hits, mrr, recall_of};
 use crate::statistics::{Gain, mean};
 use bootstrap::Resampled;
-use course::{Cases, NON_STAPLE, hits, mrr, recall_of};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Leaderboard {
@@ -120,7 +120,7 @@ impl Board {
         Ok(Self {
             cases: cases.name.replace(char::is_control, " "),
             n: cases.n,
-            unknown: cases.n - cases.known.len(),
+            unknown: cases.unknown(),
             popularity: cases
                 .popularity
                 .as_ref()

@@ -1,7 +1,7 @@
 //! The masked-set predictor: given some of a recipe's ingredients, which is missing?
 
 mod declaration;
-pub(crate) mod evaluate;
+mod evaluate;
 mod examples;
 mod network;
 mod train;
@@ -17,8 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use declaration::Declaration;
-pub use evaluate::Case;
-pub(crate) use evaluate::{score_files, test_files};
+pub(crate) use evaluate::score_files;
 pub use network::Architecture;
 pub(crate) use train::train;
 

@@ -7,11 +7,11 @@ use docket_corpus::Split;
 use docket_search::Sets;
 
 use super::declaration::{Declaration, Protocol};
-use super::evaluate::Known;
 use super::examples::{self, Example, Showing};
 use super::network::Network;
 use super::{Config, MODEL, Predictor, ROOT, evaluate};
 use crate::checkpoint::Checkpoint;
+use crate::completion::Known;
 use crate::files::{CONFIG, WEIGHTS};
 use crate::fit::{Fitted, Lesson, Log, Schedule, fit};
 use crate::layers::{Init, Noise, floats};
@@ -64,7 +64,6 @@ impl Trainer<'_> {
     fn first_network(&self) -> Network {
         let Self { declaration, frequency, .. } = self;
         let device = self.job.hardware.device.clone().autodiff();
-        device.seed(declaration.seed.into());
         let mut init = Init { rng: stream(declaration.seed, [0; 3]), device: &device };
         let mut network = Network::new(&declaration.architecture, frequency.len(), &mut init);
         if declaration.protocol == Protocol::Reference {

@@ -14,7 +14,7 @@ pub const END: u32 = 1;
 
 /// Added to a score to hide its key. The CPU's `exp` is quickest at infinity, which a GPU's shader may not have.
 fn unseen(device: &Device) -> f32 {
-    if device.clone().inner() == Device::flex() { f32::NEG_INFINITY } else { -1e9 }
+    if *device == Device::flex() { f32::NEG_INFINITY } else { -1e9 }
 }
 
 /// Where a new network's parameters come from.

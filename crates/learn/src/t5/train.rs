@@ -68,13 +68,13 @@ pub(crate) fn train(course: &Course, job: &Job) -> Result<(Config, Fitted<Seq2Se
     let (epochs, batch_size) = (settings.epochs, settings.batch_size);
     let schedule = Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), 0.0).relative_to(&first)?;
-    let work = (settings, stage, seed, rows, course.base.map(|base| base.weights_sha256));
+    let work =
+        (settings, stage, seed, rows, job.corpus.catalog()?.edition()?, course.base.map(|base| base.weights_sha256));
     let fitted = fit(&teacher, &schedule, &work, job, first, optimiser)?;
     Ok((config, fitted.map(|network| Seq2Seq { network: network.to_device(&Device::flex()), ..model })))
 }
 
 fn start(course: &Course, device: &Device) -> Result<(Config, T5)> {
-    device.seed(course.seed.into());
     let max_tokens = course.settings.max_tokens;
     if let Some(base) = course.base {
         let config = Config { architecture: base.architecture.clone(), max_tokens, tokenizer: base.tokenizer.clone() };

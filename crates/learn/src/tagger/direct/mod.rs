@@ -157,13 +157,13 @@ pub(super) fn train(
     drop(bar);
 
     let device = job.hardware.device.clone().autodiff();
-    device.seed(seed.into());
     let first = Head::new(&shares, &mut Init { rng: stream(seed, [0; 3]), device: &device });
     let (stage, epochs, rows) = (Form::Direct.name(), settings.epochs, &on.rows[..]);
     let schedule = Schedule { stage, seed, epochs, batch_size: head::BATCH_SIZE, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), head::WEIGHT_DECAY).decaying_only_matrices(&first);
     let teacher = Teacher { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
-    let fitted = fit(&teacher, &schedule, &(settings, seed, rows), job, first, optimiser)?;
+    let work = (settings, seed, rows, job.corpus.catalog()?.edition()?);
+    let fitted = fit(&teacher, &schedule, &work, job, first, optimiser)?;
     Ok((config, fitted.map(|head| Direct { features, ridge, shares, head: head.to_device(&Device::flex()) })))
 }
 
