@@ -10,6 +10,7 @@ export interface Catalog {
   vocabulary: string[];
   frequency: number[];
   aliases: Record<string, number>;
+  longer_names: Record<number, number[]>;
   staples: number[];
   credits: { name: string; license: string | null }[];
   ranker: number[] | null;
@@ -40,7 +41,8 @@ export interface SearchRequest {
   max_missing: number | null;
   max_minutes: number | null;
   min_servings: number | null;
-  linked: boolean;
+  /** Has a link. */
+  readable: boolean;
   ranker: number[] | null;
 }
 

@@ -72,10 +72,41 @@ fn results_show_their_source_and_what_is_doubtful() {
         "do not line up",
         "no limit saw it: 1 zorblet",
         "not allergen data",
-        "does not exclude: chicken broth",
+        "Excluding chicken also excludes: chicken broth",
     ] {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+#[test]
+fn an_exclusion_covers_the_longer_names_that_hold_it() {
+    let kitchen = Kitchen::new();
+    let recipes = ["peanuts", "peanut_butter", "roasted_peanut_oil", "butter", "eggplant", "egg", "花生", "花生酱"];
+    kitchen.write(
+        "r.jsonl",
+        recipes.map(|it| format!("{}\n", json!({ "title": it, "ingredients": ["rice", it] }))).concat(),
+    );
+    kitchen.json("corpus build r.jsonl --canonical --out corpus");
+    let left_out = |answer: &Value| {
+        let is_found = |title: &&str| answer["recipes"].as_array().unwrap().iter().any(|it| it["title"] == *title);
+        Vec::from_iter(recipes.into_iter().filter(|title| !is_found(title))).join(" ")
+    };
+    for (options, expected) in [
+        ("--exclude Peanut", "peanuts peanut_butter roasted_peanut_oil"),
+        ("peanut_butter --exclude peanuts", "peanuts peanut_butter roasted_peanut_oil"),
+        ("--exclude egg 花生", "egg 花生 花生酱"),
+        ("--exclude peanuts --exclude-exactly", "peanuts"),
+    ] {
+        let answer = kitchen.json(&format!("recipe find --corpus corpus --ingredients rice {options}"));
+        assert_eq!(left_out(&answer), expected, "{options}");
+    }
+    let required =
+        kitchen.json("recipe find --corpus corpus --ingredients rice --must-use peanut_butter --exclude butter");
+    assert_eq!(required["recipes"][0]["title"], "peanut_butter");
+    kitchen.write("q.jsonl", r#"{"ingredients": ["rice"], "exclude": ["butter"], "exclude_exactly": true}"#);
+    let queries = "recipe find --corpus corpus --queries q.jsonl";
+    assert_eq!(left_out(&kitchen.json(queries)[0]), "butter");
+    assert!(left_out(&kitchen.json(&format!("{queries} --exclude peanut"))[0]).contains("roasted_peanut_oil"));
 }
 
 #[test]

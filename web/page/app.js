@@ -99,6 +99,8 @@ class App {
 
   async #answer() {
     const objection = this.kitchen.objection();
+    const alsoLeftOut = this.kitchen.alsoLeftOut().map(this.names.spoken).join(", ");
+    byId("also-left-out").textContent = alsoLeftOut && `Also left out: ${alsoLeftOut}`;
     byId("failure").hidden = true;
     if (objection) return this.#draw(objection);
     const answer = this.#example?.answer ?? (await this.#engine?.search(this.kitchen.request()));

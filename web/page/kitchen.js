@@ -45,17 +45,24 @@ export class Kitchen {
     this.excluded.set([]);
   }
 
+  /** Leaving out peanuts leaves out peanut butter too, unless that is required. */
+  alsoLeftOut() {
+    const named = [...this.excluded.tentative, ...this.required.tentative];
+    const longer = new Set(this.excluded.tentative.flatMap((id) => this.catalog.longer_names[id] ?? []));
+    return [...longer].filter((id) => !named.includes(id));
+  }
+
   /** @returns {SearchRequest} */
   request() {
     return {
       pantry: this.pantry.tentative,
       staples: byId("staples").checked ? this.catalog.staples : [],
       must_use: this.required.tentative,
-      exclude: this.excluded.tentative,
+      exclude: [...this.excluded.tentative, ...this.alsoLeftOut()],
       max_missing: number("missing"),
       max_minutes: number("minutes"),
       min_servings: number("servings"),
-      linked: this.catalog.has_links && byId("linked").checked,
+      readable: this.catalog.has_links && byId("linked").checked,
       ranker: byId("order").value === "learned" ? this.catalog.ranker : null,
     };
   }

@@ -109,6 +109,9 @@ test("every control gives what the finder gives, in both orders", async (context
       await assertEqualsFinder(page, [...ranker, ...words]);
     }
   }
+  await page.fill("#excluded", "chicken,");
+  await assertEqualsFinder(page, [...learned(), ...words, "chicken"]);
+  assert.equal(await page.textContent("#also-left-out"), "Also left out: chicken broth");
   await page.fill("#excluded", "garlic,");
   assert.match(await page.textContent("#status"), /both require and leave out garlic/);
 });

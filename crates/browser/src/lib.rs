@@ -13,18 +13,11 @@ use serde::{Deserialize, Serialize};
 pub const TOP: usize = 100;
 const SUGGESTIONS: usize = 6;
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 pub struct Request {
-    pub pantry: Vec<Ingredient>,
-    pub staples: Vec<Ingredient>,
-    pub must_use: Vec<Ingredient>,
-    pub exclude: Vec<Ingredient>,
-    pub max_missing: Option<usize>,
-    pub max_minutes: Option<f32>,
-    pub min_servings: Option<u16>,
-    /// Only recipes with a link.
-    pub linked: bool,
+    /// A packed index holds no steps, so here `readable` asks for records that have a link.
+    #[serde(flatten)]
+    pub query: Query,
     /// As [`Network::parameters`] lists them. Without them, the order is the heuristic's.
     pub ranker: Option<Vec<f32>>,
 }
@@ -56,25 +49,12 @@ fn ranker(parameters: Option<&[f32]>) -> Option<Ranker> {
 
 /// `None` for a request that names an ingredient or a ranker that cannot be.
 pub fn answer(index: &Index, request: &Request) -> Option<Answer> {
-    let Request { pantry, staples, must_use, exclude, max_missing, max_minutes, min_servings, linked, .. } =
-        request.clone();
-    let fits =
-        |ids: &&Vec<Ingredient>| ids.len() <= MAX_PANTRY && ids.iter().all(|&id| usize::from(id) < index.idf().len());
-    let ranker =
-        ranker(request.ranker.as_deref()).filter(|_| [&pantry, &staples, &must_use, &exclude].iter().all(fits))?;
-    // A packed index holds no steps, so its one flag marks the records that have a link.
-    let query = Query {
-        pantry,
-        staples,
-        must_use,
-        exclude,
-        max_missing,
-        max_minutes,
-        min_servings,
-        language: None,
-        readable: linked,
-    };
-    let (found, available) = (index.find(&query, &ranker, TOP), query.available());
+    let query = &request.query;
+    let at_hand = [&query.pantry, &query.staples, &query.must_use];
+    let fits = at_hand.iter().all(|ids| ids.len() <= MAX_PANTRY)
+        && at_hand.into_iter().flatten().chain(&query.exclude).all(|&id| usize::from(id) < index.idf().len());
+    let ranker = ranker(request.ranker.as_deref()).filter(|_| fits)?;
+    let (found, available) = (index.find(query, &ranker, TOP), query.available());
     let describe = |hit: &Hit| {
         let (details, (have, need)) = (&index.details[hit.row], hit.set.iter().partition(|id| available.contains(id)));
         Match { id: hit.id, score: hit.score, minutes: details.minutes(), servings: details.servings(), have, need }
@@ -82,7 +62,7 @@ pub fn answer(index: &Index, request: &Request) -> Option<Answer> {
     let recipes: Vec<_> = found.hits.iter().map(describe).collect();
     let mut suggestions = most_needed(&recipes);
     if suggestions.is_empty() {
-        let wider = Query { max_missing: max_missing.map(|limit| limit.saturating_add(1)), ..query };
+        let wider = Query { max_missing: query.max_missing.map(|limit| limit.saturating_add(1)), ..query.clone() };
         suggestions = most_needed(&index.find(&wider, &ranker, TOP).hits.iter().map(describe).collect::<Vec<_>>());
     }
     Some(Answer { feasible: found.feasible, recipes, suggestions })

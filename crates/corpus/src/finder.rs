@@ -19,7 +19,10 @@ const ALLERGENS: &str = "Ingredient names are matched by program and are not all
 pub struct Request {
     pub ingredients: Vec<String>,
     pub must_use: Option<Vec<String>>,
+    /// Each also excludes the longer names that hold it, but for those that must be used.
     pub exclude: Option<Vec<String>>,
+    /// Exclude only the very names given.
+    pub exclude_exactly: Option<bool>,
     /// Assumed to be at hand. An empty list stands for the lexicon's.
     pub staples: Option<Vec<String>>,
     pub max_missing: Option<u8>,
@@ -38,10 +41,12 @@ impl Document for Request {
 
 impl Request {
     pub fn or(self, defaults: Self) -> Self {
+        let excludes_by_default = defaults.exclude.is_some();
         Self {
             ingredients: self.ingredients,
             must_use: self.must_use.or(defaults.must_use),
             exclude: Some([self.exclude, defaults.exclude].into_iter().flatten().flatten().collect()),
+            exclude_exactly: self.exclude_exactly.filter(|_| !excludes_by_default).or(defaults.exclude_exactly),
             staples: self.staples.or(defaults.staples),
             max_missing: self.max_missing.or(defaults.max_missing),
             max_total_minutes: self.max_total_minutes.or(defaults.max_total_minutes),
@@ -99,7 +104,7 @@ impl<'a> Finder<'a> {
         document::checked_value(request, "the query")?;
         let resolve = |names: &Option<Vec<String>>| self.resolver.resolve(names.as_deref().unwrap_or_default());
         let usual_staples = request.staples.as_ref().is_some_and(Vec::is_empty);
-        let query = Query {
+        let mut query = Query {
             pantry: self.resolver.resolve(&request.ingredients)?,
             staples: if usual_staples { self.resolver.staples() } else { resolve(&request.staples)? },
             must_use: resolve(&request.must_use)?,
@@ -113,6 +118,12 @@ impl<'a> Finder<'a> {
         if let Some(&both) = query.must_use.iter().find(|id| query.exclude.contains(id)) {
             let message = format!("{} is both required and excluded", self.corpus.vocabulary.name(both));
             return Err(Error::input(message, "leave it out of one list"));
+        }
+        if request.exclude_exactly != Some(true) {
+            let longer = query.exclude.iter().flat_map(|&id| self.resolver.longer_names(id));
+            query.exclude.extend(Vec::from_iter(longer.filter(|id| !query.must_use.contains(id))));
+            query.exclude.sort_unstable();
+            query.exclude.dedup();
         }
         let count = Query { staples: Vec::new(), ..query.clone() }.available().len();
         if !(1..=MAX_PANTRY).contains(&count) {
@@ -149,7 +160,7 @@ impl<'a> Finder<'a> {
     }
 
     fn warnings(&self, query: &Query) -> Vec<String> {
-        let (vocabulary, description) = (&self.corpus.vocabulary, &self.corpus.description);
+        let description = &self.corpus.description;
         let mut warnings = vec![ALLERGENS.to_owned()];
         if description.generated {
             warnings.push(GENERATED.into());
@@ -164,17 +175,14 @@ impl<'a> Finder<'a> {
                 description.languages.join(", ")
             ));
         }
-        for excluded in query.exclude.iter().map(|&id| vocabulary.name(id)) {
-            let stays = |&(id, name): &(Ingredient, &String)| {
-                name.split('_').any(|word| word == excluded) && !query.exclude.contains(&id)
-            };
-            let related: Vec<_> = (0..=Ingredient::MAX)
-                .zip(vocabulary.names())
-                .filter(stays)
-                .map(|(_, name)| name.replace('_', " "))
-                .collect();
-            if !related.is_empty() {
-                warnings.push(format!("Excluding {excluded} does not exclude: {}.", related.join(", ")));
+        let spoken = |ids: Vec<Ingredient>| self.names(ids).join(", ").replace('_', " ");
+        for &id in &query.exclude {
+            let (gone, kept): (Vec<_>, Vec<_>) =
+                self.resolver.longer_names(id).iter().partition(|longer| query.exclude.contains(longer));
+            for (verb, ids) in [("also excludes", gone), ("does not exclude", kept)] {
+                warnings.extend(
+                    (!ids.is_empty()).then(|| format!("Excluding {} {verb}: {}.", spoken(vec![id]), spoken(ids))),
+                );
             }
         }
         warnings

@@ -11,7 +11,7 @@ use docket_browser::{Request, answer};
 use docket_corpus::Resolver;
 use docket_receipt::facts::{DatasetPin, TextSource};
 use docket_receipt::{Inventory, folder};
-use docket_search::{Index, Ingredient, MAX_PANTRY, Ranker};
+use docket_search::{Index, Ingredient, MAX_PANTRY, Query, Ranker};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -49,6 +49,9 @@ pub struct Catalog {
     vocabulary: Vec<String>,
     frequency: Vec<u32>,
     aliases: BTreeMap<String, Ingredient>,
+    /// What else goes when an ingredient is left out.
+    #[serde(default)]
+    longer_names: BTreeMap<Ingredient, Vec<Ingredient>>,
     staples: Vec<Ingredient>,
     credits: Vec<TextSource>,
     /// The learned ranker's parameters, if there is one.
@@ -115,11 +118,13 @@ impl Space<'_> {
         let ranker = if let Ranker::Learned(network) = self.ranker { Some(network.parameters()) } else { None };
 
         let request = |pantry| Request {
-            pantry,
-            max_missing: Some(MAX_MISSING),
-            linked: self.census.links.is_some(),
+            query: Query {
+                pantry,
+                max_missing: Some(MAX_MISSING),
+                readable: self.census.links.is_some(),
+                ..Query::default()
+            },
             ranker: ranker.clone().filter(|_| self.prefers_learned),
-            ..Request::default()
         };
         let mut examples = Vec::new();
         for (number, (label, names)) in EXAMPLES.iter().enumerate() {
@@ -146,6 +151,10 @@ impl Space<'_> {
                 .filter(|name| corpus.vocabulary.id(name).is_none())
                 .filter_map(|name| Some((name.clone(), in_use(name)?)))
                 .collect(),
+            longer_names: (0..corpus.vocabulary.size() as Ingredient)
+                .map(|id| (id, resolver.longer_names(id).to_vec()))
+                .filter(|(_, longer)| !longer.is_empty())
+                .collect(),
             staples: resolver.staples(),
             credits: self.census.credits.clone(),
             ranker,
@@ -158,10 +167,10 @@ impl Space<'_> {
     fn example(&self, index: &Index, label: &str, mut request: Request) -> Result<Option<Value>> {
         let Some(mut answer) = answer(index, &request) else { return Ok(None) };
         if answer.recipes.len() < FAIR_CHOICE
-            && request.pantry.len() < LARGEST_EXAMPLE
+            && request.query.pantry.len() < LARGEST_EXAMPLE
             && let Some(&suggested) = answer.suggestions.first()
         {
-            request.pantry.push(suggested);
+            request.query.pantry.push(suggested);
             return self.example(index, label, request);
         }
         answer.recipes.truncate(CARDS);
@@ -171,7 +180,7 @@ impl Space<'_> {
                 (id, json!({ "title": it.title, "lines": it.lines, "credit": self.census.credit(it), "link": it.link }))
             }));
         }
-        Ok(Some(json!({ "label": label, "pantry": request.pantry, "answer": answer, "texts": texts })))
+        Ok(Some(json!({ "label": label, "pantry": request.query.pantry, "answer": answer, "texts": texts })))
     }
 
     fn card(&self) -> String {

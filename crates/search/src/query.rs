@@ -2,13 +2,15 @@
 
 use blake2::digest::CustomizedInit;
 use blake2::{Blake2b128, Digest};
+use serde::Deserialize;
 
 use crate::{Details, Ingredient};
 
-/// The most ingredients in each list of a query.
+/// The most ingredients that a query may have at hand.
 pub const MAX_PANTRY: usize = 100;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Query {
     pub pantry: Vec<Ingredient>,
     /// Taken to be at hand, though a recipe that uses nothing else is no match.

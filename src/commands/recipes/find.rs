@@ -32,9 +32,12 @@ pub struct Args {
     /// Ingredients that each recipe must have
     #[arg(long, value_name = "NAME", num_args = 1..)]
     must_use: Option<Vec<String>>,
-    /// Ingredients that no recipe may have
+    /// Ingredients that no recipe may have, even within a longer name: peanut also excludes peanut butter
     #[arg(long, value_name = "NAME", num_args = 1..)]
     exclude: Option<Vec<String>>,
+    /// Exclude only the very names given
+    #[arg(long)]
+    exclude_exactly: bool,
     /// Assume these too; with no names: salt, pepper, water, oil, sugar and flour
     #[arg(long, value_name = "NAME", num_args = 0..)]
     staples: Option<Vec<String>>,
@@ -84,6 +87,7 @@ impl Args {
             ingredients: self.ingredients,
             must_use: self.must_use,
             exclude: self.exclude,
+            exclude_exactly: Some(self.exclude_exactly),
             staples: self.staples,
             max_missing: Some(self.max_missing),
             max_total_minutes: self.max_total_minutes.map(|minutes| minutes as f32),
@@ -110,8 +114,7 @@ impl Args {
 
 fn read_queries(path: &Path, defaults: &Request, finder: &Finder) -> Result<Vec<Query>> {
     let query = |(line, request): (u64, Request)| {
-        let placed =
-            |error: Error| Error { message: format!("{}: line {line}: {}", path.display(), error.message), ..error };
+        let placed = |error: Error| error.within(format!("{}: line {line}", path.display()));
         finder.query(&request.or(defaults.clone())).map_err(placed)
     };
     json_lines(path, r#"{"ingredients": ["egg", "flour"]}"#)?.into_iter().map(query).collect()

@@ -4,22 +4,40 @@ use std::cell::OnceCell;
 
 use docket_base::{Error, Result};
 use docket_search::Ingredient;
+use rustc_hash::FxHashMap;
 
 use super::vocabulary::canonical;
-use super::words::fold;
+use super::words::{fold, stems};
 use super::{Lexicon, Normaliser, Vocabulary};
 
 const SUGGESTIONS: usize = 8;
+/// A name of more words is not looked for inside others.
+const LONGEST_PART: usize = 6;
 
 pub struct Resolver<'a> {
     vocabulary: &'a Vocabulary,
     lexicon: &'a Lexicon,
     normaliser: OnceCell<Normaliser>,
+    longer_names: OnceCell<Vec<Vec<Ingredient>>>,
+}
+
+fn longer_names(vocabulary: &Vocabulary) -> Vec<Vec<Ingredient>> {
+    let names = Vec::from_iter(vocabulary.names().iter().map(|name| stems(name)));
+    let mut holders: FxHashMap<&[String], Vec<Ingredient>> = names.iter().map(|name| (&name[..], Vec::new())).collect();
+    for (id, name) in (0..Ingredient::MAX).zip(&names) {
+        for part in (1..=LONGEST_PART).flat_map(|length| name.windows(length)) {
+            if let Some(ids) = holders.get_mut(part).filter(|ids| ids.last() != Some(&id)) {
+                ids.push(id);
+            }
+        }
+    }
+    let others = |(id, name): (_, &Vec<String>)| holders[&name[..]].iter().copied().filter(|&it| it != id).collect();
+    (0..Ingredient::MAX).zip(&names).map(others).collect()
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(vocabulary: &'a Vocabulary, lexicon: &'a Lexicon) -> Self {
-        Self { vocabulary, lexicon, normaliser: OnceCell::new() }
+        Self { vocabulary, lexicon, normaliser: OnceCell::new(), longer_names: OnceCell::new() }
     }
 
     fn normaliser(&self) -> &Normaliser {
@@ -43,6 +61,11 @@ impl<'a> Resolver<'a> {
         ids.sort_unstable();
         ids.dedup();
         Ok(ids)
+    }
+
+    /// The other names that hold all of this one's words in a row, as peanut butter holds peanuts.
+    pub fn longer_names(&self, id: Ingredient) -> &[Ingredient] {
+        &self.longer_names.get_or_init(|| longer_names(self.vocabulary))[usize::from(id)]
     }
 
     /// Those of the lexicon's staples that the vocabulary has.

@@ -19,14 +19,8 @@ pub fn compare(corpus: &Index, rows: &[u32], packed: &Index, ranker: &Ranker) ->
         let (max_missing, max_minutes) = (Some(number % 4), (number % 3 == 2).then_some(60.0));
         for (ranker, parameters) in &rankers {
             let query = Query { pantry: pantry.clone(), max_missing, max_minutes, ..Query::default() };
-            let request = Request {
-                pantry: pantry.clone(),
-                max_missing,
-                max_minutes,
-                ranker: parameters.clone(),
-                ..Request::default()
-            };
             let expected = corpus.find(&query, ranker, TOP);
+            let request = Request { query, ranker: parameters.clone() };
             let agrees = answer(packed, &request).is_some_and(|found| {
                 let hits = found.recipes.iter().map(|it| (rows[it.id as usize] as usize, it.score));
                 found.feasible == expected.feasible && hits.eq(expected.hits.iter().map(|hit| (hit.row, hit.score)))
