@@ -72,7 +72,7 @@ fn results_show_their_source_and_what_is_doubtful() {
         "do not line up",
         "no limit saw it: 1 zorblet",
         "not allergen data",
-        "Excluding chicken also excludes: chicken broth",
+        "Also excluded: chicken broth",
     ] {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }

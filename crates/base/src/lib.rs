@@ -1,10 +1,11 @@
-//! What every docket crate shares: errors, schema-checked documents, cards' YAML and Markdown, atomic outputs and progress.
+//! What every docket crate shares: errors, documents, cards' text, git's path patterns, atomic outputs and progress.
 
 pub mod document;
 mod error;
 pub mod front_matter;
 pub mod markdown;
 pub mod output;
+pub mod patterns;
 pub mod progress;
 pub mod scratch;
 

@@ -1,5 +1,6 @@
 //! From a request in a cook's words to recipes with their text and warnings.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use docket_base::{Document, Error, Result, document};
@@ -175,15 +176,12 @@ impl<'a> Finder<'a> {
                 description.languages.join(", ")
             ));
         }
-        let spoken = |ids: Vec<Ingredient>| self.names(ids).join(", ").replace('_', " ");
-        for &id in &query.exclude {
-            let (gone, kept): (Vec<_>, Vec<_>) =
-                self.resolver.longer_names(id).iter().partition(|longer| query.exclude.contains(longer));
-            for (verb, ids) in [("also excludes", gone), ("does not exclude", kept)] {
-                warnings.extend(
-                    (!ids.is_empty()).then(|| format!("Excluding {} {verb}: {}.", spoken(vec![id]), spoken(ids))),
-                );
-            }
+        let longer = BTreeSet::from_iter(query.exclude.iter().flat_map(|&id| self.resolver.longer_names(id)));
+        let (gone, kept): (Vec<_>, Vec<_>) = longer.into_iter().partition(|id| query.exclude.contains(id));
+        for (label, ids) in [("Also excluded", gone), ("Not excluded", kept)] {
+            warnings.extend(
+                (!ids.is_empty()).then(|| format!("{label}: {}.", self.names(ids).join(", ").replace('_', " "))),
+            );
         }
         warnings
     }

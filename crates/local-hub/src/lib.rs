@@ -1,12 +1,12 @@
 //! A Hugging Face Hub in a folder, for rehearsals and tests.
 
 mod accounts;
+mod attributes;
 mod card;
 mod git;
 mod http;
 mod lfs;
 mod pack;
-mod patterns;
 mod routes;
 mod server;
 mod store;

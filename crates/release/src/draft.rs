@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use docket_base::patterns::Patterns;
 use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::facts::Policy;
 use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
 use docket_receipt::{RepoId, RepoPath};
-use ignore::gitignore::GitignoreBuilder;
 
 use crate::License;
 use crate::card::{CARD, Card};
@@ -46,16 +46,12 @@ fn stated_licenses(root: &Path, paths: &[RepoPath]) -> Result<Vec<License>> {
 
 /// Splits off pickles, hidden files, and what the folder's `.gitignore` keeps `hf upload` from sending.
 fn withhold(root: &Path, paths: Vec<RepoPath>) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
-    let (mut ignored, rules) = (GitignoreBuilder::new(""), root.join(GITIGNORE));
-    if rules.exists() {
-        for line in document::read_text(&rules)?.lines() {
-            ignored.add_line(None, line).reading(&rules)?;
-        }
-    }
-    let ignored = ignored.build().reading(&rules)?;
+    let file = root.join(GITIGNORE);
+    let rules = if file.exists() { document::read_text(&file)? } else { String::new() };
+    let ignored = Patterns::new(rules.lines()).reading(&file)?;
     Ok(paths.into_iter().partition(|path| {
         let is_hidden = path.split('/').any(|part| part.starts_with('.')) && &**path != GITIGNORE;
-        is_pickle_name(path) || is_hidden || ignored.matched_path_or_any_parents(&**path, false).is_ignore()
+        is_pickle_name(path) || is_hidden || ignored.matches_with_folders(path)
     }))
 }
 

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Visit;
+use crate::attributes::{self, ATTRIBUTES_FILE};
 use crate::git::{Files, Git};
 use crate::http::{Call, Failure, Outcome, parse, reply};
 use crate::lfs::{self, MAX_INLINE_BYTES, Pointer};
-use crate::patterns::{self, ATTRIBUTES_FILE};
 use crate::store::Repo;
 
 const MAX_LINE_BYTES: u64 = 2 * MAX_INLINE_BYTES;
@@ -148,7 +148,7 @@ impl Changes {
         if !large.is_empty() {
             let blob = files.get(ATTRIBUTES_FILE).map(|blob| git.find_blob(*blob)).transpose()?;
             let attributes = String::from_utf8_lossy(blob.as_ref().map_or(&[], |blob| blob.content()));
-            let attributes = patterns::track(&attributes, large.into_iter())?;
+            let attributes = attributes::track(&attributes, large.into_iter())?;
             files.insert(ATTRIBUTES_FILE.to_owned(), git.blob(attributes.as_bytes())?);
         }
         Ok(files)

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::{Visit, kind_of};
 use crate::Hub;
 use crate::accounts::Caller;
+use crate::attributes::{ATTRIBUTES_FILE, initial_attributes};
 use crate::git::{Files, Git, MAIN};
 use crate::http::{Call, Failure, Outcome, done, parse, reply};
-use crate::patterns::{ATTRIBUTES_FILE, initial_attributes};
 use crate::store::{Settings, repo_id};
 
 fn named(kind: Option<&str>, slug: &str) -> Outcome<RepoId> {

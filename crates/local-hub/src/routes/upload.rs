@@ -8,15 +8,16 @@ use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use docket_base::patterns::Patterns;
 use docket_receipt::RepoPath;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Visit;
 use super::signed::Object;
+use crate::attributes::{ATTRIBUTES_FILE, tracked};
 use crate::http::{Call, Failure, Outcome, done, reply};
 use crate::lfs::{self, MAX_INLINE_BYTES, Pointer};
-use crate::patterns::{ATTRIBUTES_FILE, Patterns};
 use crate::store::Repo;
 
 const MAX_FILE_BYTES: u64 = 500_000_000_000;
@@ -60,8 +61,8 @@ pub fn preupload(visit: &Visit, call: &mut Call, revision: &str) -> Outcome {
     let git = visit.repo.git()?;
     let commit = git.resolve(revision)?;
     let present = visit.hub.recent_tree.files(&git, &commit)?;
-    let tracked = Patterns::tracked(&git.text(&commit, ATTRIBUTES_FILE)?)?;
-    let ignored = Patterns::ignored(&asked.git_ignore.map_or_else(|| git.text(&commit, ".gitignore"), Ok)?)?;
+    let tracked = tracked(&git.text(&commit, ATTRIBUTES_FILE)?)?;
+    let ignored = Patterns::new(asked.git_ignore.map_or_else(|| git.text(&commit, ".gitignore"), Ok)?.lines())?;
     let xet_only = visit.repo.settings.xet_only;
     let large_mode = if xet_only && asked.supports_xet_upload_mode { "xet" } else { "lfs" };
     let mut files = Vec::new();
