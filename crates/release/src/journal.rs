@@ -34,7 +34,7 @@ pub struct Journal {
 
 /// Not SQLite's own lock, which is taken in stages: two that start together could each block the other.
 fn lock(path: &Path) -> Result<File> {
-    let file = File::create(path).writing(path)?;
+    let file = File::options().write(true).create(true).truncate(false).open(path).writing(path)?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Error::unfinished(
             "another docket is changing this workspace",
