@@ -23,6 +23,7 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice, pairwise
 from pathlib import Path
@@ -169,6 +170,13 @@ def measure(command: str, in_terminal: bool) -> Usage:
     return Usage(changes[-1] - changes[0], int(Path("../peak").read_text()) / 1000, silence)
 
 
+def measure_warm(size: Size, command: str, in_terminal: bool) -> Usage:
+    """A virtual machine is slow to fill memory that has lain free, which would count against whoever goes first."""
+    with tempfile.TemporaryFile(dir=".") as file:
+        file.writelines(bytes(1_000_000) for _ in range(3 * size.megabytes))
+    return measure(command, in_terminal)
+
+
 def write_recipes(count: int, site: str) -> None:
     """Real recipes over and over, each copy with one line from another."""
     rng = random.Random(1)
@@ -218,8 +226,9 @@ def run_steps(size: Size, in_terminal: bool) -> list[tuple[Usage, Usage | None]]
     with workspace(size):
         for step in STEPS:
             subprocess.run(["bash", "-ec", step.before], check=True, capture_output=True)
-            usage = measure(f"docket {step.command}{'' if in_terminal else ' --json'}", in_terminal)
-            usages.append((usage, measure(step.peer, in_terminal) if step.peer and in_terminal else None))
+            timer = partial(measure_warm, size) if step.peer else measure
+            usage = timer(f"docket {step.command}{'' if in_terminal else ' --json'}", in_terminal)
+            usages.append((usage, timer(step.peer, in_terminal) if step.peer and in_terminal else None))
             print(f"{usage.seconds:6.2f} s  {step.command}", file=sys.stderr)
     return usages
 
