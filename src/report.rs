@@ -5,17 +5,22 @@ use std::process::ExitCode;
 
 use docket_base::{Exit, Result, progress};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub struct Report {
-    pub json: Value,
+    /// Written out, as a tree of values would take many times the memory.
+    pub json: String,
     pub text: String,
     pub exit: Exit,
 }
 
 impl Report {
     pub fn new(json: impl Serialize, text: impl Into<String>) -> Self {
-        Self { json: json!(json), text: text.into(), exit: Exit::Done }
+        Self {
+            json: serde_json::to_string_pretty(&json).expect("it is plain data"),
+            text: text.into(),
+            exit: Exit::Done,
+        }
     }
 
     pub fn from_lines(json: impl Serialize, lines: impl IntoIterator<Item = String>) -> Self {
@@ -61,7 +66,7 @@ pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {
         note(&format!("error: {}\nhelp: {}", error.message, error.help));
         Report::new(json!({ "error": error }), "").with_exit(error.exit)
     });
-    let text = if as_json { format!("{:#}", report.json) } else { harmless(&report.text) };
+    let text = if as_json { report.json } else { harmless(&report.text) };
     let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     match write!(std::io::stdout(), "{text}{ending}") {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {

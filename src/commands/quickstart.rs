@@ -65,8 +65,9 @@ impl Tour {
                 help: "see its report above".to_owned(),
             });
         }
-        self.steps.push(json!({ "command": typed, "result": report.json }));
-        Ok(report.json)
+        let result: Value = serde_json::from_str(&report.json).expect("a report is JSON");
+        self.steps.push(json!({ "command": typed, "result": result }));
+        Ok(result)
     }
 
     /// A dry run, and then the publishing of that very plan.

@@ -74,7 +74,7 @@ impl Action {
                     "Imported {}, as claims that docket has not checked.",
                     counted(receipts.len(), "new receipt")
                 );
-                Ok(Report::new(report.json, format!("{}\n{closing}", report.text).trim_start()))
+                Ok(Report { text: format!("{}\n{closing}", report.text).trim_start().to_owned(), ..report })
             }
             Self::Export { receipt, out } => export(context, &context.receipt(&receipt)?.0, out.as_deref()),
         }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use docket_base::{Result, document};
-use docket_corpus::{Options, clean, match_lines};
-use serde_json::json;
+use docket_corpus::{LineMatch, Options, clean, match_lines};
+use serde::Serialize;
 
 use super::inputs::Naming;
 use crate::context::Context;
@@ -17,6 +17,12 @@ pub struct Args {
     naming: Naming,
 }
 
+#[derive(Serialize)]
+struct Row<'a> {
+    line: &'a str,
+    matches: &'a [LineMatch],
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let text = document::read_text(&context.input(&self.file))?;
@@ -24,16 +30,11 @@ impl Args {
             text.split(['\n', '\r']).map(|line| clean(line.into())).filter(|line| !line.is_empty()).collect();
         let min_count = self.naming.min_count.unwrap_or(Options::default_min_count(0));
         let matches = match_lines(&lines, &self.naming.load(context)?.1, min_count)?;
-        let rows = || lines.iter().zip(&matches);
-        // As JSON the rows take many times the memory, so they are made only if asked for.
-        if context.json {
-            let json = rows().map(|(line, matches)| json!({ "line": line, "matches": matches })).collect();
-            return Ok(Report { json, ..Report::new((), "") });
-        }
-        let text = rows().map(|(line, matches)| {
+        let rows: Vec<_> = lines.iter().zip(&matches).map(|(line, matches)| Row { line, matches }).collect();
+        let text = rows.iter().map(|Row { line, matches }| {
             let names: Vec<_> = matches.iter().map(|found| found.name.as_str()).collect();
             format!("{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
         });
-        Ok(Report::from_lines((), text))
+        Ok(Report::from_lines(&rows, text))
     }
 }
