@@ -111,7 +111,7 @@ test("every control gives what the finder gives, in both orders", async (context
   }
   await page.fill("#excluded", "chicken,");
   await assertEqualsFinder(page, [...learned(), ...words, "chicken"]);
-  assert.equal(await page.textContent("#also-left-out"), "Also left out: chicken broth");
+  assert.equal(await page.textContent("#also-left-out"), "Also left out: red onion, chicken broth");
   await page.fill("#excluded", "garlic,");
   assert.match(await page.textContent("#status"), /both require and leave out garlic/);
 });
