@@ -30,11 +30,15 @@ impl Args {
             text.split(['\n', '\r']).map(|line| clean(line.into())).filter(|line| !line.is_empty()).collect();
         let min_count = self.naming.min_count.unwrap_or(Options::default_min_count(0));
         let matches = match_lines(&lines, &self.naming.load(context)?.1, min_count)?;
-        let rows: Vec<_> = lines.iter().zip(&matches).map(|(line, matches)| Row { line, matches }).collect();
-        let text = rows.iter().map(|Row { line, matches }| {
+        let rows = lines.iter().zip(&matches).map(|(line, matches)| Row { line, matches });
+        // Either form is large, so only the one asked for is made.
+        if context.json {
+            return Ok(Report::new(rows.collect::<Vec<_>>(), ""));
+        }
+        let text = rows.map(|Row { line, matches }| {
             let names: Vec<_> = matches.iter().map(|found| found.name.as_str()).collect();
             format!("{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
         });
-        Ok(Report::from_lines(&rows, text))
+        Ok(Report::from_lines((), text))
     }
 }
