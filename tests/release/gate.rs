@@ -162,7 +162,7 @@ fn init_drafts_no_rule_that_admits_a_hidden_or_ignored_file() {
     for shard in 0..12 {
         ["data", "logs", "notes"].iter().for_each(|folder| rig.write(&format!("model/{folder}/{shard}.txt"), "x"));
     }
-    rig.write("model/.gitignore", "\u{feff}logs/\r\n/data/private*\r\n");
+    rig.write("model/.gitignore", "\u{feff}logs/\r\n*.tmp\r/data/private*\n");
     rig.write("model/data/private.txt", "x");
     rig.write("model/notes/.draft.txt", "x");
     rig.run(0, "-C ../new init --from model --repo acme/model");

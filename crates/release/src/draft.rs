@@ -48,7 +48,7 @@ fn stated_licenses(root: &Path, paths: &[RepoPath]) -> Result<Vec<License>> {
 fn withhold(root: &Path, paths: Vec<RepoPath>) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
     let file = root.join(GITIGNORE);
     let rules = if file.exists() { document::read_text(&file)? } else { String::new() };
-    let ignored = Patterns::new(rules.lines()).reading(&file)?;
+    let ignored = Patterns::new(rules.split(['\n', '\r'])).reading(&file)?;
     Ok(paths.into_iter().partition(|path| {
         let is_hidden = path.split('/').any(|part| part.starts_with('.')) && &**path != GITIGNORE;
         is_pickle_name(path) || is_hidden || ignored.matches_with_folders(path)
