@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use docket_base::{Error, Result, document};
+use docket_base::{Error, Result};
 use docket_hub::{HUGGING_FACE, Hub};
 use docket_local_hub::{LocalHub, Options};
-use docket_receipt::{Receipt, TrustFile, Workspace};
+use docket_receipt::{KeyChoice, Receipt, SecretKey, Workspace};
 use docket_release::policy::BuiltIn;
-use docket_release::{Desk, Pen};
+use docket_release::{Desk, Keys, Pen};
 use include_dir::{Dir, include_dir};
 
 /// Names the folder for downloaded models and search indexes. Set to nothing, it turns the cache off.
@@ -20,6 +20,14 @@ static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
 pub fn built_in_policies() -> BuiltIn {
     let policies = POLICIES.files().filter(|file| file.path() != Path::new("trust.toml"));
     policies.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))).collect()
+}
+
+/// As `hf.co`, `localhost:8080` and `hub.example/acme` do. `./hf.co` and an absolute path are folders.
+fn looks_like_an_address(typed: &str) -> bool {
+    let first = typed.split(['/', '\\']).next().unwrap_or_default();
+    let is_host =
+        first.eq_ignore_ascii_case("localhost") || first.contains(':') || first.trim_start_matches('.').contains('.');
+    is_host && !Path::new(typed).is_absolute()
 }
 
 pub struct Context {
@@ -47,20 +55,26 @@ impl Context {
         if !inside.exists() && path.exists() { path.to_owned() } else { inside }
     }
 
-    /// The file of `--trust`. An audited workspace must not slip its own key in under the name of the auditor's.
-    pub fn pinned(&self, path: &Path) -> Result<PathBuf> {
-        let inside = self.workspace.join(path);
-        if path.is_file() && inside.is_file() && document::read_bytes(path)? != document::read_bytes(&inside)? {
-            let message = format!("--trust could mean {} or {}, and they differ", path.display(), inside.display());
-            return Err(Error::input(message, "give the whole path of the key that you trust"));
+    /// The file of `--trust`. It is never looked for in the workspace, which may be the very thing that is checked.
+    pub fn pinned<'a>(&self, path: &'a Path) -> Result<&'a Path> {
+        if !path.exists() && self.workspace.join(path).exists() {
+            let message = format!(
+                "--trust {} is not in the current folder, and the workspace's copy is no proof",
+                path.display()
+            );
+            return Err(Error::input(message, "give the path of your own copy of the key, from the current folder"));
         }
-        Ok(self.input(path))
+        Ok(path)
     }
 
     /// The pinned keys, or else the workspace's trust file if it has one.
-    pub fn keys(&self, pinned: Option<&Path>) -> Result<Option<TrustFile>> {
-        let own = Some(self.workspace.trust_path()).filter(|path| path.exists());
-        pinned.map(|path| self.pinned(path)).transpose()?.or(own).map(|path| TrustFile::read(&path)).transpose()
+    pub fn keys(&self, pinned: Option<&Path>) -> Result<Option<Keys>> {
+        let own = self.workspace.trust_path();
+        match pinned {
+            Some(path) => Keys::read(self.pinned(path)?, KeyChoice::Pinned).map(Some),
+            None if own.exists() => Keys::read(&own, KeyChoice::Unpinned).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// A receipt by its file or its id, and where it is kept.
@@ -79,22 +93,22 @@ impl Context {
     }
 
     /// The folder that `--hub` names, unless it names a URL.
-    pub fn hub_folder(&self) -> Option<PathBuf> {
-        self.hub.as_ref().filter(|hub| !hub.contains("://")).map(|folder| self.input(folder.as_ref()))
+    fn hub_folder(&self) -> Result<Option<PathBuf>> {
+        let Some(typed) = self.hub.as_ref().filter(|hub| !hub.contains("://")) else { return Ok(None) };
+        if looks_like_an_address(typed) {
+            let help = format!(
+                "start a URL with https:// or http://; for a local Hub in a folder of that name, write ./{typed}"
+            );
+            return Err(Error::input(format!("--hub {typed} looks like an address"), help));
+        }
+        Ok(Some(self.input(typed.as_ref())))
     }
 
     /// Makes the local Hub that `--hub` names, if it is new. Only a release has a use for an empty Hub.
     pub fn start_hub(&self) -> Result<Option<&LocalHub>> {
-        let Some(folder) = self.hub_folder() else { return Ok(None) };
+        let Some(folder) = self.hub_folder()? else { return Ok(None) };
         if let Some(hub) = self.local_hub.get() {
             return Ok(Some(hub));
-        }
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        if !folder.exists() && (name == "huggingface.co" || name.contains(':')) {
-            return Err(Error::input(
-                format!("--hub {name} looks like an address"),
-                "start a URL with https:// or http://",
-            ));
         }
         let started = LocalHub::start(&folder, Options::default())?;
         Ok(Some(self.local_hub.get_or_init(|| started)))
@@ -102,7 +116,7 @@ impl Context {
 
     /// The user's token goes only to a Hub named by URL. A local Hub has a token of its own.
     pub fn connect(&self) -> Result<Hub> {
-        if let Some(folder) = self.hub_folder().filter(|folder| !LocalHub::exists(folder)) {
+        if let Some(folder) = self.hub_folder()?.filter(|folder| !LocalHub::exists(folder)) {
             let help = "check the path; a relative one starts at the workspace, and a URL starts with https://";
             return Err(Error::input(format!("there is no local Hub at {}", folder.display()), help));
         }
@@ -114,7 +128,7 @@ impl Context {
     }
 
     pub fn desk_with_pen(&self) -> Result<(Desk, Pen)> {
-        Desk::open_with_pen(&self.workspace, self.connect()?, built_in_policies())
+        Desk::open_with_pen(&self.workspace, self.connect()?, built_in_policies(), SecretKey::load()?)
     }
 
     /// With a pen only if the command is to publish, so a dry run needs no key and writes nothing.
@@ -122,7 +136,8 @@ impl Context {
         if publish {
             return self.desk_with_pen().map(|(desk, pen)| (desk, Some(pen)));
         }
-        Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies())?, None))
+        let signer = SecretKey::find().ok().flatten().map(|key| key.public());
+        Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies(), signer)?, None))
     }
 
     /// One folder of the cache, unless that is turned off.

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use docket_base::{Exit, Result, progress};
+use docket_base::{Exit, Result, progress, visible};
 use serde::Serialize;
 use serde_json::json;
 
@@ -32,26 +32,21 @@ impl Report {
     }
 }
 
-/// Text from a Hub or a receipt must not steer the terminal.
-fn harmless(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{fffd}")
-}
-
 /// A line on standard error.
 pub fn note(text: &str) {
-    progress::note(&harmless(text));
+    progress::note(&visible::text(text));
 }
 
 /// A line on standard output, ahead of the report. If that fails, so will the report, which then says so.
 pub fn say(text: &str) {
-    let _ = progress::suspend(|| writeln!(std::io::stdout(), "{}", harmless(text)));
+    let _ = progress::suspend(|| writeln!(std::io::stdout(), "{}", visible::text(text)));
 }
 
 /// The same, for part of a line. The text is then its own progress, and no bar may draw over it.
 #[cfg(feature = "recipes")]
 pub fn stream(text: &str) {
     progress::stop();
-    let _ = write!(std::io::stdout(), "{}", harmless(text)).and_then(|()| std::io::stdout().flush());
+    let _ = write!(std::io::stdout(), "{}", visible::text(text)).and_then(|()| std::io::stdout().flush());
 }
 
 /// A server's first line. It then waits for visitors, which is no work to show progress for.
@@ -66,7 +61,7 @@ pub fn print(result: Result<Report>, as_json: bool) -> ExitCode {
         note(&format!("error: {}\nhelp: {}", error.message, error.help));
         Report::new(json!({ "error": error }), "").with_exit(error.exit)
     });
-    let text = if as_json { report.json } else { harmless(&report.text) };
+    let text = if as_json { visible::json(&report.json) } else { visible::text(&report.text) };
     let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     match write!(std::io::stdout(), "{text}{ending}") {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::plan_text;
 use crate::context::Context;
-use crate::report::Report;
+use crate::report::{Report, note};
 
 /// Sign for what was done on the Hub some other way: a whole repo, or changes since its last receipt
 #[derive(clap::Args)]
@@ -35,7 +35,6 @@ impl Args {
         let (mut desk, pen) = context.desk_with_pen()?;
         let options = AdoptOptions { deep: self.deep, accept_tags: self.accept_tags, publish: self.publish };
         let Adopted { repo, receipt } = adopt(&mut desk, &pen, &self.repo, options)?;
-        let pulled = self.pull.as_ref().map(|folder| pull(&desk, &repo, &context.input(folder))).transpose()?;
 
         let differences = match receipt.as_ref().map(|receipt| &receipt.facts) {
             Some(Facts::Adoption(facts)) => &facts.differences[..],
@@ -45,11 +44,18 @@ impl Args {
             None => vec![format!("{repo} is as its last receipt says; there is nothing to adopt.")],
             Some(receipt) => {
                 let mut lines = vec![format!("{repo}: {}", Event::new(receipt).summary)];
+                lines.extend(plan_text::adopted(receipt));
                 lines.extend(plan_text::checks(&receipt.checks).chain([plan_text::signed(receipt)]));
                 lines
             }
         };
-        lines.extend(pulled.iter().map(|files| format!("Pulled {}.", counted(files.len(), "change"))));
+        // The adoption is signed by now, so it is shown even if the folder cannot take it.
+        let pulled = self.pull.as_ref().map(|folder| pull(&desk, &repo, &context.input(folder))).transpose();
+        let pulled = pulled.inspect_err(|_| note(&lines.join("\n")))?;
+        if let Some(files) = &pulled {
+            lines.extend(plan_text::shortened(files.iter().map(|file| format!("  pulled   {}", file.path)).collect()));
+            lines.push(format!("Pulled {}.", counted(files.len(), "change")));
+        }
         let json = json!({ "id": repo, "receipt": receipt.as_ref().map(|it| it.id), "differences": differences, "pulled": pulled });
         Ok(Report::from_lines(json, lines))
     }

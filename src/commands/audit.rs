@@ -1,9 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use docket_base::progress::counted;
-use docket_base::{Result, output};
+use docket_base::{IoContext, Result, document, output, visible};
 use docket_receipt::{Kind, Ledger, RepoId};
-use docket_release::audit::{Audit, Event, Request};
+use docket_release::audit::{Audit, Event, Request, is_report};
 
 use super::plan_text::shortened;
 use crate::context::Context;
@@ -24,13 +24,16 @@ pub struct Args {
     /// Send no token, to see what a stranger sees
     #[arg(long, conflicts_with = "offline")]
     anonymous: bool,
-    /// The keys that you trust: a PEM public key or a trust file
+    /// Take a deletion on the publisher's word where your token cannot prove it
+    #[arg(long, conflicts_with = "offline")]
+    accept_unproved_deletions: bool,
+    /// The keys that you trust: a PEM public key or a trust file, from the current folder
     #[arg(long, value_name = "FILE")]
     trust: Option<PathBuf>,
     /// A receipt id that you kept, which must still be in the ledger
     #[arg(long = "head", value_name = "ID", value_parser = receipt_id)]
     heads: Vec<String>,
-    /// Also write the audit as one HTML page
+    /// Also write the audit as one HTML page, in place of an earlier one
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 }
@@ -43,7 +46,7 @@ fn receipt_id(text: &str) -> Result<String, &'static str> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let page = self.report.as_ref().map(|path| context.output(path));
-        page.as_deref().map_or(Ok(()), output::ensure_absent)?;
+        page.as_deref().map_or(Ok(()), remove_old_report)?;
         let keys = context.keys(self.trust.as_deref())?;
         let hub = (!self.offline).then(|| context.connect()).transpose()?;
         let hub = hub.map(|hub| if self.anonymous { hub.anonymous() } else { hub });
@@ -52,7 +55,7 @@ impl Args {
             hub: hub.as_ref(),
             deep: self.deep,
             keys,
-            pinned: self.trust.is_some(),
+            accept_unproved_deletions: self.accept_unproved_deletions,
             heads: &self.heads,
         };
         let audit = Audit::run(Ledger::read(&context.workspace.receipts())?, &request)?;
@@ -65,14 +68,24 @@ impl Args {
     }
 }
 
+/// Before the audit, so that an old verdict never outlasts an audit that stops. Any other file is left alone.
+fn remove_old_report(path: &Path) -> Result<()> {
+    if path.is_file() && document::read_bytes(path).is_ok_and(|bytes| bytes.is_empty() || is_report(&bytes)) {
+        std::fs::remove_file(path).writing(path)?;
+    }
+    output::ensure_absent(path)
+}
+
 fn describe(audit: &Audit) -> Vec<String> {
     let mut lines = vec![format!("Checked {}: {}", counted(audit.receipts, "receipt"), audit.method)];
-    lines.extend(audit.keys.iter().map(|key| format!("Key {} {}", key.key, key.standing(audit.pinned))));
+    lines.extend(audit.keys.iter().map(|key| format!("Key {} {}", key.key, key.standing())));
     for repo in &audit.repos {
-        lines.push(format!("\n{} on {}: {}", repo.id, repo.hub, repo.standing));
+        lines.push(format!("\n{} on {}: {}", repo.id, repo.hub.describe(), repo.standing));
         lines.extend(repo.heads.iter().map(|head| format!("  head {head}")));
-        lines.extend(shortened(repo.tags.iter().rev().map(|tag| format!("  {tag}")).collect()));
-        let notable = repo.timeline.iter().filter(|event| event.kind != Kind::Release);
+        let mut tags: Vec<_> = repo.tags.iter().rev().chain(&repo.removed_tags).collect();
+        tags.sort_by_key(|tag| !tag.standing.is_broken());
+        lines.extend(shortened(tags.iter().map(|tag| format!("  {tag}")).collect()));
+        let notable = repo.timeline.iter().filter(|event| event.is_notable);
         let vouching = |event: &&Event| matches!(event.kind, Kind::Authorisation | Kind::LinkDraw | Kind::LinkReview);
         let notable = repo.lineage.iter().filter(vouching).chain(notable);
         lines.extend(notable.map(|event| format!("  {} {}: {}", event.time, event.kind, event.summary)));
@@ -84,12 +97,16 @@ fn describe(audit: &Audit) -> Vec<String> {
                 (finding.repo.as_ref().map(|repo| format!("{repo}: ")).unwrap_or_default(), &finding.difference);
             lines.push(format!(
                 "  {repo}{}: {}\n      expected {}\n      observed {}",
-                found.kind, found.subject, found.expected, found.observed
+                found.kind,
+                visible::line(&found.subject),
+                visible::line(&found.expected),
+                visible::line(&found.observed)
             ));
         }
     }
     lines.push(String::new());
-    lines.extend(audit.not_checked.iter().map(|what| format!("Not checked: {what}")));
+    lines.extend(audit.not_checked.iter().map(|what| format!("Not checked: {}", visible::line(what))));
+    lines.extend(audit.warnings.iter().map(|warning| format!("warning: {warning}")));
     lines.extend(audit.notes.iter().map(|note| format!("Note: {note}")));
     lines.push(format!("Verdict: {}: {}.", audit.verdict, audit.summary));
     lines

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result};
 use docket_receipt::{Facts, Receipt, RepoId, Sha256};
-use docket_release::delete::{self, Doomed};
+use docket_release::delete::{self, DeletionPlan};
 use docket_release::plan::ensure_expected;
 use serde_json::json;
 
@@ -18,7 +18,7 @@ pub struct Args {
     /// Why; it goes in the receipt
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     reason: String,
-    /// First keep a verified copy of every branch and tag in this new folder
+    /// First keep a verified copy of every branch, tag and pull request in this new folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Really delete it
@@ -42,12 +42,12 @@ impl Args {
             ));
         }
         let (mut desk, pen) = context.desk(self.publish)?;
-        let doomed = delete::inspect(&mut desk, repo)?;
-        doomed.as_ref().map_or(Ok(()), |doomed| ensure_expected(doomed.digest, self.expect))?;
+        let plan = delete::inspect(&mut desk, repo)?;
+        plan.as_ref().map_or(Ok(()), |plan| ensure_expected(plan.digest, self.expect))?;
         let keep = self.keep.as_ref().map(|folder| context.output(folder));
-        let receipt = match (doomed, pen) {
-            (Some(doomed), None) => return Ok(self.dry_run(&doomed)),
-            (Some(doomed), Some(pen)) => Some(doomed.delete(&mut desk, &pen, &self.reason, keep.as_deref())?),
+        let receipt = match (plan, pen) {
+            (Some(plan), None) => return Ok(self.dry_run(&plan)),
+            (Some(plan), Some(pen)) => Some(plan.delete(&mut desk, &pen, &self.reason, keep.as_deref())?),
             (None, Some(pen)) => delete::record_absence(&mut desk, &pen, repo, &self.reason)?,
             (None, None) => delete::ensure_recorded(&desk, repo).map(|()| None)?,
         };
@@ -57,12 +57,12 @@ impl Args {
         })
     }
 
-    fn dry_run(&self, doomed: &Doomed) -> Report {
-        let Doomed { repo, files, before, digest, .. } = doomed;
+    fn dry_run(&self, plan: &DeletionPlan) -> Report {
+        let DeletionPlan { repo, files, before, digest, pull_requests, .. } = plan;
         let bytes = HumanBytes(files.values().map(|record| record.bytes).sum());
         let names = |names: Vec<&str>| if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let lines = [
-            format!("Would delete the {} repo {} from {}", repo.visibility, repo.id, repo.hub),
+            format!("Would delete the {} repo {} from {}", repo.visibility, repo.id, repo.hub.describe()),
             format!(
                 "  main at {}: {}, {bytes}, {}",
                 repo.commit.short(),
@@ -71,6 +71,7 @@ impl Args {
             ),
             format!("  branches: {}", names(before.branches.keys().map(String::as_str).collect())),
             format!("  tags: {}", names(repo.tags.keys().map(|tag| &**tag).collect())),
+            format!("  pull requests: {}", names(pull_requests.keys().map(String::as_str).collect())),
             format!(
                 "  copy: {}",
                 self.keep.as_ref().map_or("none; --keep DIR makes one".to_owned(), |it| it.display().to_string())
@@ -89,7 +90,8 @@ impl Args {
 
 fn deleted(repo: &RepoId, receipt: &Receipt) -> Report {
     let absence = if let Facts::Deletion(facts) = &receipt.facts { &facts.absence[..] } else { &[] };
-    let mut lines = vec![format!("Deleted {repo}.")];
+    let whereabouts = receipt.facts.repo().map_or("", |repo| plan_text::whereabouts(&repo.hub));
+    let mut lines = vec![format!("Deleted {repo}{whereabouts}.")];
     lines.extend(absence.iter().map(|probe| format!("  {}: {}, as for an unused name", probe.question, probe.answer)));
     lines.extend(plan_text::checks(&receipt.checks).chain([plan_text::signed(receipt)]));
     lines.push("The Hub cannot hold this receipt, so give auditors the receipts/ folder.".to_owned());

@@ -30,7 +30,8 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn accounts(users: Vec<(String, String)>, orgs: &[(String, String)]) -> Result<Vec<Account>> {
-    let mut accounts: Vec<_> = users.into_iter().map(|(name, token)| Account { name, token, orgs: vec![] }).collect();
+    let mut accounts: Vec<_> =
+        users.into_iter().map(|(name, token)| Account { name, token, orgs: vec![], limit: None }).collect();
     for (org, members) in orgs {
         for member in members.split(',').map(str::trim) {
             let mut matching = accounts.iter_mut().filter(|account| account.name == member).peekable();

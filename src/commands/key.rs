@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, Result};
 use docket_receipt::facts::Rotation;
-use docket_receipt::{Draft, Inventory, PublicKey, SecretKey, TrustFile, TrustedKey, oms};
+use docket_receipt::{Draft, Inventory, PublicKey, SecretKey, TrustFile, oms};
 use serde_json::json;
 
 use crate::context::Context;
@@ -48,14 +48,23 @@ pub enum Action {
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// The trust file [default: policies/trust.toml]
+    /// The trust file, from the current folder [default: policies/trust.toml]
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
 }
 
 impl Target {
     fn path(&self, context: &Context) -> PathBuf {
-        self.file.as_ref().map_or_else(|| context.workspace.trust_path(), |file| context.input(file))
+        self.file.clone().unwrap_or_else(|| context.workspace.trust_path())
+    }
+
+    /// An auditor's own trust file takes no key from the workspace, which may be someone else's.
+    fn public_key(&self, context: &Context, typed: &str) -> Result<PublicKey> {
+        match (typed.parse(), &self.file) {
+            (Ok(key), _) => Ok(key),
+            (_, Some(_)) => PublicKey::read(typed.as_ref()),
+            (_, None) => PublicKey::read(&context.input(typed.as_ref())),
+        }
     }
 }
 
@@ -69,13 +78,6 @@ pub fn generate(context: &Context, path: &Path) -> Result<SecretKey> {
     }
     let key = SecretKey::generate()?;
     key.save(path).map(|()| key)
-}
-
-fn public_key(context: &Context, typed: &str) -> Result<PublicKey> {
-    if let Ok(key) = typed.parse() {
-        return Ok(key);
-    }
-    PublicKey::read(&context.input(typed.as_ref()))
 }
 
 impl Action {
@@ -93,13 +95,14 @@ impl Action {
                 Ok(Report::new(json!({ "key": key.public(), "pem": pem }), pem))
             }
             Self::Trust { key, name, target } => {
-                let key = key.map_or_else(|| Ok(SecretKey::load()?.public()), |key| public_key(context, &key))?;
+                let key =
+                    key.map_or_else(|| Ok(SecretKey::load()?.public()), |key| target.public_key(context, &key))?;
                 let path = target.path(context);
-                TrustFile::amend(&path, TrustedKey { key, name, revoked_after: None })?;
+                TrustFile::add_key(&path, key, name)?;
                 Ok(Report::new(json!({ "key": key }), format!("{} trusts {key}", path.display())))
             }
             Self::Revoke { key, after, target } => {
-                revoke(context, public_key(context, &key)?, after, &target.path(context))
+                revoke(context, target.public_key(context, &key)?, after, &target.path(context))
             }
             Self::Rotate { new_key: path } => {
                 let notary = context.workspace.notary()?;
@@ -122,9 +125,14 @@ fn revoke(context: &Context, key: PublicKey, after: Option<Vec<String>>, path: &
     let place = |id: &String| id.parse().or_else(|_| ledger.find(id).map(|receipt| receipt.id));
     let places: Vec<_> =
         after.map_or_else(|| Ok(Vec::from_iter(ledger.tips())), |ids| ids.iter().map(place).collect())?;
-    TrustFile::amend(path, TrustedKey { key, name: None, revoked_after: Some(places.clone()) })?;
+    let is_listed = TrustFile::revoke(path, key, places.clone())?.lists(key);
     let opening = match places.len() {
         0 => format!("{}: key {key} counts for no receipt.", path.display()),
+        _ if !is_listed => format!(
+            "{}: key {key} is not trusted here. If a rotation vouches for it, it counts only for these receipts and what \
+             came before them:",
+            path.display()
+        ),
         _ => format!("{}: key {key} counts only for these receipts and what came before them:", path.display()),
     };
     let lines = [opening].into_iter().chain(places.iter().map(|id| format!("  {id}")));

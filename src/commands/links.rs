@@ -7,7 +7,7 @@ use docket_base::{Error, Exit, Result, document, output};
 use docket_links::read::{self, OFFERED, RECORDED};
 use docket_links::{Draw, Link, Linker, Manners, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
 use docket_receipt::facts::{LinkReview, LinkVerdict};
-use docket_receipt::{Check, Draft, Inventory};
+use docket_receipt::{Check, CheckName, Draft, Inventory};
 
 use serde_json::json;
 
@@ -162,7 +162,9 @@ fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
     }));
     lines.extend(failures.next().map(|_| format!("  and more: see `docket receipt show {id}`")));
     lines.extend((draw.overrules() > 0).then(|| format!("  {} overruled", counted(draw.overrules(), "verdict"))));
-    lines.push(Check::new("links", tally.passes(bound), format!("{tally}; {}", tally.requirement(bound))).to_string());
+    lines.push(
+        Check::new(CheckName::Links, tally.passes(bound), format!("{tally}; {}", tally.requirement(bound))).to_string(),
+    );
     lines.extend(notes.into_iter().chain([format!("link-draw receipt {id}")]));
     let json = json!({
         "n": tally.n, "successes": tally.successes, "wilson_95": tally.wilson_95(), "exact": tally.exact,

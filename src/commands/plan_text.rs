@@ -1,9 +1,11 @@
 //! How plans, checks and faults read in a terminal and in JSON.
 
 use docket_base::progress::{HumanBytes, counted};
-use docket_receipt::{Change, Check, Receipt};
-use docket_release::Fault;
+use docket_base::visible;
+use docket_receipt::facts::{Difference, Gating};
+use docket_receipt::{Change, Check, Draft, Facts, HubId, Receipt};
 use docket_release::plan::{Intent, Plan};
+use docket_release::{Fault, describe_exposed};
 use serde_json::{Value, json};
 
 /// A longer list is cut short; `--json` has it all.
@@ -21,8 +23,36 @@ pub fn checks(checks: &[Check]) -> impl Iterator<Item = String> {
     checks.iter().map(|check| format!("  {check}"))
 }
 
+/// Faults that follow each other with one remedy give it once.
 pub fn faults(faults: &[Fault]) -> impl Iterator<Item = String> {
-    faults.iter().map(|fault| format!("  {}: {}\n      fix: {}", fault.path, fault.problem, fault.fix))
+    faults.chunk_by(|one, next| one.fix == next.fix).flat_map(|group| {
+        let problems = group.iter().map(|fault| format!("  {}: {}", visible::line(&fault.path), fault.problem));
+        problems.chain([format!("      fix: {}", group[0].fix)])
+    })
+}
+
+/// Says of work on a local Hub that it was a rehearsal.
+pub fn whereabouts(hub: &HubId) -> &'static str {
+    if hub.is_local() { " on a local Hub, as a rehearsal" } else { "" }
+}
+
+/// All that an adoption or an abandonment signs for.
+pub fn adopted(draft: &Draft) -> Vec<String> {
+    let differences: &[Difference] = match &draft.facts {
+        Facts::Adoption(facts) => &facts.differences,
+        Facts::Abandonment(facts) => &facts.differences,
+        _ => return Vec::new(),
+    };
+    let Some(repo) = draft.facts.repo() else { return Vec::new() };
+    let mut lines = vec![format!("  seen     {}, with main at {}", repo.access(), repo.commit.short())];
+    lines.extend(repo.tags.iter().map(|(name, tag)| format!("  seen     tag {name} at {}", tag.commit.short())));
+    if draft.previous.is_empty() {
+        lines.extend(shortened(
+            draft.files.iter().map(|(path, record)| format!("  seen     {path}: {record}")).collect(),
+        ));
+    }
+    lines.extend(differences.iter().map(|difference| format!("  {difference}")));
+    lines
 }
 
 /// Paths by what happens to them.
@@ -49,7 +79,11 @@ fn bytes_to_send(intent: &Intent, plan: &Plan) -> u64 {
 
 pub fn steps(intent: &Intent, plan: &Plan) -> Vec<String> {
     if let Some(receipt) = plan.finished {
-        return vec![format!("  already done, as receipt {} shows", receipt.short())];
+        let mut lines = vec![format!("  already done, as receipt {} shows", receipt.short())];
+        if plan.is_superseded {
+            lines.push(format!("warning: main of {} has changed since, and is left as it is", intent.repo));
+        }
+        return lines;
     }
     let groups = sorted(intent, plan);
     let files = groups.iter().flat_map(|(fate, files)| {
@@ -67,13 +101,24 @@ pub fn steps(intent: &Intent, plan: &Plan) -> Vec<String> {
             .then(|| format!("  carries on from {} already made", counted(plan.commits_made, "commit"))),
     );
     lines.push(format!("  tag: {}", intent.tag.as_deref().unwrap_or("none")));
-    let visibility = match (&plan.head, plan.visibility_now == plan.visibility) {
+    let now = plan.access_now;
+    let wanted = plan.access;
+    let visibility = match (&plan.head, now.visibility == wanted.visibility) {
         (None, true) => "a new private repo".to_owned(),
         (None, false) => "a new repo, private until verified, then public".to_owned(),
-        (Some(_), true) => format!("stays {}", plan.visibility),
-        (Some(_), false) => format!("from {} to {}", plan.visibility_now, plan.visibility),
+        (Some(_), true) => format!("stays {}", wanted.visibility),
+        (Some(_), false) => format!("from {} to {}", now.visibility, wanted.visibility),
     };
-    lines.push(format!("  visibility: {visibility}{}", if plan.gated.is_some() { "; stays gated" } else { "" }));
+    lines.push(format!("  visibility: {visibility}"));
+    if now.gating != wanted.gating {
+        lines.push(format!("  gating: from {} to {}", now.gating, wanted.gating));
+    } else if wanted.gating != Gating::Off {
+        lines.push(format!("  gating: stays {}", wanted.gating));
+    }
+    lines.extend(intent.resend.iter().map(|path| format!("  sent again, as the Hub has purged it: {path}")));
+    lines.extend(
+        intent.exposed.iter().map(|it| format!("warning: exposes what passed no gate: {}", describe_exposed(it))),
+    );
     lines
 }
 
@@ -93,7 +138,9 @@ pub fn repo_json(intent: &Intent, plan: Option<&Plan>, receipt: Option<&Receipt>
         }
         json["bytes"] = bytes_to_send(intent, plan).into();
         json["commits"] = plan.commits.len().into();
-        json["visibility"] = json!(plan.visibility);
+        json["visibility"] = json!(plan.access.visibility);
+        json["gated"] = json!(plan.access.gating);
+        json["exposed"] = json!(intent.exposed);
         json["already_done"] = plan.finished.is_some().into();
     }
     json

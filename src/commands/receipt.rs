@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result, output};
-use docket_receipt::{Receipt, RepoId, SecretKey, oms};
+use docket_receipt::{Facts, Receipt, RepoId, SecretKey, oms};
 use docket_release::audit::Event;
+use docket_release::describe_exposed;
 use docket_release::import::import;
 use serde_json::json;
 
@@ -85,7 +86,10 @@ fn show(receipt: &Receipt) -> Result<Report> {
     let (statement, event) = (receipt.statement()?, Event::new(receipt));
     let mut lines = vec![format!("{} receipt {}", event.kind, event.id), format!("  {}", event.summary)];
     lines.extend(
-        receipt.facts.repo().map(|repo| format!("  repo      {} on {}, at {}", repo.id, repo.hub, repo.commit)),
+        receipt
+            .facts
+            .repo()
+            .map(|repo| format!("  repo      {} on {}, at {}", repo.id, repo.hub.describe(), repo.commit)),
     );
     lines.push(format!("  signed    {} by key {}", event.time, receipt.signer));
     lines.extend(receipt.previous.iter().map(|id| format!("  follows   {id}")));
@@ -93,6 +97,10 @@ fn show(receipt: &Receipt) -> Result<Report> {
     lines.extend(
         ["Checks".to_owned()].into_iter().chain(plan_text::checks(&receipt.checks)).chain(["Files".to_owned()]),
     );
+    if let Facts::Release(release) = &receipt.facts {
+        let exposed = release.exposed.iter().map(|it| format!("  exposed   {}", describe_exposed(it)));
+        lines.splice(2..2, exposed);
+    }
     let file = |(path, record): (_, &docket_receipt::FileRecord)| {
         format!("  {:>10}  {path}", HumanBytes(record.bytes).to_string())
     };

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use docket_base::progress::counted;
-use docket_base::{Error, Exit, Result};
-use docket_receipt::{Check, GitId, Receipt, RepoId, Sha256};
+use docket_base::{Error, Result};
+use docket_receipt::{Check, CheckName, GitId, Receipt, RepoId, Sha256};
 use docket_release::plan::ensure_expected;
-use docket_release::{Manifest, Release, adopt};
+use docket_release::{Manifest, Release, ReleaseOptions, adopt};
 use serde_json::json;
 
 use super::plan_text;
@@ -23,11 +23,14 @@ pub struct Args {
     /// Go on only if the plan has this digest, as a dry run printed it
     #[arg(long, value_name = "DIGEST")]
     expect: Option<Sha256>,
-    /// Let the folders undo edits that were adopted or relicensed since the last release
+    /// Let the folders undo work on the Hub that they lack, and send again what the Hub has purged
     #[arg(long)]
     overwrite: bool,
+    /// Let strangers read the listed parts of a repo's past that passed no gate; never a secret
+    #[arg(long)]
+    expose_history: bool,
     /// Give up a half-done release, with a receipt of what it left
-    #[arg(long, conflicts_with_all = ["expect", "overwrite"])]
+    #[arg(long, conflicts_with_all = ["expect", "overwrite", "expose_history"])]
     abandon: bool,
 }
 
@@ -39,13 +42,15 @@ impl Args {
         }
         context.start_hub()?;
         let (mut desk, pen) = context.desk(self.publish)?;
-        let release = Release::prepare(&mut desk, &manifest, self.overwrite)?;
+        let options = ReleaseOptions { overwrite: self.overwrite, expose_history: self.expose_history };
+        let release = Release::prepare(&mut desk, &manifest, options)?;
         let digest = release.digest();
         digest.map_or(Ok(()), |digest| ensure_expected(digest, self.expect))?;
         let reload = |repo: &RepoId, commit: &GitId| reload(context, repo, commit);
-        let receipts = pen.map(|pen| release.publish(&mut desk, &pen, &reload)).transpose()?.flatten();
+        let reload = cfg!(feature = "recipes").then_some(&reload as _);
+        let receipts = pen.map(|pen| release.publish(&mut desk, &pen, reload)).transpose()?.flatten();
 
-        let (mut lines, mut repos) = (vec![format!("Hub: {}", desk.hub_id)], Vec::new());
+        let (mut lines, mut repos) = (vec![format!("Hub: {}", desk.hub_id.describe())], Vec::new());
         if !desk.hub.has_token() {
             lines.push("No token was found, so private repos are hidden from this plan.".to_owned());
         }
@@ -61,6 +66,9 @@ impl Args {
                 lines.extend(repo.plan.iter().flat_map(|plan| plan_text::steps(&repo.intent, plan)));
                 lines.extend(plan_text::checks(checks));
             }
+            if reload.is_none() && repo.intent.demands_reload() && receipts.is_none() {
+                lines.push("warning: the policy demands a reload, which this build of docket cannot make".to_owned());
+            }
             lines.extend(new_receipt.map(plan_text::signed));
             lines
                 .extend((!repo.faults.is_empty()).then(String::new).into_iter().chain(plan_text::faults(&repo.faults)));
@@ -68,7 +76,7 @@ impl Args {
             json["faults"] = json!(repo.faults);
             repos.push(json);
         }
-        let source_faults = if release.is_finished() { &[][..] } else { &release.source.faults };
+        let source_faults = release.source_faults();
         lines.extend((!source_faults.is_empty()).then(|| "\nThe workspace's git state stops --publish:".to_owned()));
         lines.extend(plan_text::faults(source_faults));
 
@@ -77,7 +85,10 @@ impl Args {
             (Some(_), _) if release.is_finished() => {
                 ("already_done", "Nothing to do: this release is finished.".to_owned())
             }
-            (_, Some(receipts)) => ("published", format!("Published {}.", counted(receipts.len(), "repo"))),
+            (_, Some(receipts)) => (
+                "published",
+                format!("Published {}{}.", counted(receipts.len(), "repo"), plan_text::whereabouts(&desk.hub_id)),
+            ),
             (Some(digest), None) if !self.publish => (
                 "planned",
                 format!("Dry run: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
@@ -88,7 +99,7 @@ impl Args {
             [String::new()].into_iter().chain(digest.map(|digest| format!("Plan digest: {digest}"))).chain([closing]),
         );
         let json = json!({ "status": status, "hub": desk.hub_id, "digest": digest, "repos": repos, "source_faults": source_faults });
-        Ok(Report::from_lines(json, lines).with_exit(if status == "refused" { Exit::Refused } else { Exit::Done }))
+        Ok(Report::from_lines(json, lines).with_exit(release.verdict(self.publish).exit()))
     }
 
     fn abandon(&self, context: &Context, manifest: &Manifest) -> Result<Report> {
@@ -97,10 +108,13 @@ impl Args {
         for entry in &manifest.repos {
             let publish = self.publish && entry.publish_receipts.unwrap_or(true);
             let receipt: Option<Receipt> = adopt::abandon(&mut desk, &pen, &entry.id, publish)?;
-            lines.push(match &receipt {
-                Some(receipt) => format!("{}: given up as it stands\n{}", entry.id, plan_text::signed(receipt)),
-                None => format!("{}: nothing was half done", entry.id),
-            });
+            match &receipt {
+                Some(receipt) => {
+                    lines.push(format!("{}: given up as it stands", entry.id));
+                    lines.extend(plan_text::adopted(receipt).into_iter().chain([plan_text::signed(receipt)]));
+                }
+                None => lines.push(format!("{}: nothing was half done", entry.id)),
+            }
             repos.push(json!({ "id": entry.id, "receipt": receipt.map(|receipt| receipt.id) }));
         }
         Ok(Report::from_lines(json!({ "status": "abandoned", "repos": repos }), lines))
@@ -109,10 +123,6 @@ impl Args {
 
 /// Has a fresh docket load the model from the Hub, so that no cache, and nothing of this process or folder, can help it.
 fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
-    const NAME: &str = "reload";
-    if !cfg!(feature = "recipes") {
-        return Ok(Check::not_checked(NAME, "this docket was built without the recipe models"));
-    }
     let mut arguments = vec!["recipe".to_owned(), "check".to_owned(), repo.to_string(), format!("--revision={commit}")];
     arguments.extend(context.hub.iter().map(|hub| format!("--hub={hub}")));
     let run =
@@ -122,10 +132,12 @@ fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
     let output = std::env::current_exe().and_then(run).map_err(|cause| unfinished(cause.to_string()))?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned();
     match output.status.code() {
-        Some(0) => {
-            Ok(Check::new(NAME, true, "a fresh process loaded it from the Hub and repeated the export's predictions"))
-        }
-        Some(1) => Ok(Check::new(NAME, false, said)),
+        Some(0) => Ok(Check::new(
+            CheckName::Reload,
+            true,
+            "a fresh process loaded it from the Hub and repeated the export's predictions",
+        )),
+        Some(1) => Ok(Check::new(CheckName::Reload, false, said)),
         _ => Err(unfinished(said)),
     }
 }

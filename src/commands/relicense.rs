@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use docket_base::progress::counted;
 use docket_base::{Error, Exit, Result};
 use docket_receipt::{Receipt, RepoId, Sha256, TagName};
+use docket_release::card::CARD;
 use docket_release::ensure_distinct;
 use docket_release::plan::{combined, ensure_expected};
 use docket_release::relicense::{RelicenseFile, Relicensing, Replacement, Settings};
@@ -32,6 +33,18 @@ pub struct Args {
     /// Also change this prose in the card; OLD must be there exactly once
     #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], allow_hyphen_values = true)]
     replace: Vec<String>,
+    /// Let the card's lines that hold these words go on naming another licence
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    keep_prose: Vec<String>,
+    /// Give another file of licence terms, such as COPYING, the new text too
+    #[arg(long, value_name = "PATH")]
+    replace_file: Vec<String>,
+    /// Remove another file of licence terms
+    #[arg(long, value_name = "PATH")]
+    remove_file: Vec<String>,
+    /// Leave another file of licence terms as it is
+    #[arg(long, value_name = "PATH")]
+    keep_file: Vec<String>,
     /// The policy to obey [default: the one that each repo was last released under]
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
@@ -60,6 +73,10 @@ impl Args {
                 .chunks(2)
                 .map(|pair| Replacement { old: pair[0].clone(), new: pair[1].clone() })
                 .collect(),
+            keep_prose: self.keep_prose.clone(),
+            replace_files: self.replace_file.clone(),
+            remove_files: self.remove_file.clone(),
+            keep_files: self.keep_file.clone(),
         };
         let file = self.file.as_ref().map(|path| RelicenseFile::read(&context.input(path), &context.workspace.root));
         let RelicenseFile { defaults, repos: own, .. } = file.transpose()?.unwrap_or_default();
@@ -79,18 +96,25 @@ impl Args {
         let (mut desk, pen) = context.desk(self.publish)?;
         let prepared: Vec<_> =
             requests.iter().map(|(repo, settings)| Relicensing::prepare(&mut desk, repo, settings)).collect();
-        let digest = combined(prepared.iter().flatten().map(|work| work.plan.digest));
+        let digest =
+            combined(prepared.iter().flatten().filter(|work| work.faults.is_empty()).map(|work| work.plan.digest));
         ensure_expected(digest, self.expect)?;
 
-        let (mut lines, mut repos, mut failures) = (vec![format!("Hub: {}", desk.hub_id)], Vec::new(), Vec::new());
+        let (mut lines, mut repos, mut failures) =
+            (vec![format!("Hub: {}", desk.hub_id.describe())], Vec::new(), Vec::new());
         for ((repo, _), work) in requests.iter().zip(prepared) {
             lines.push(format!("\n{repo}"));
-            let done =
-                work.and_then(|work| Ok((pen.as_ref().map(|pen| work.publish(&mut desk, pen)).transpose()?, work)));
+            let done = work.and_then(|work| match &pen {
+                Some(pen) if work.faults.is_empty() => Ok((Some(work.publish(&mut desk, pen)?), work)),
+                _ => Ok((None, work)),
+            });
             match done {
                 Ok((receipt, work)) => {
                     lines.extend(describe(&work, receipt.as_ref()));
                     repos.push(to_json(&work, receipt.as_ref()));
+                    if !work.faults.is_empty() {
+                        failures.push(Exit::Refused);
+                    }
                 }
                 Err(error) => {
                     lines.push(format!("  error: {}\n  help: {}", error.message, error.help));
@@ -112,8 +136,11 @@ impl Args {
 }
 
 fn describe(work: &Relicensing, receipt: Option<&Receipt>) -> Vec<String> {
-    let mut lines =
-        Vec::from_iter(work.adoption.as_ref().map(|_| "  adopted first, as it stands on the Hub".to_owned()));
+    let mut lines = Vec::new();
+    if let Some(adoption) = &work.adoption {
+        lines.push("  it has no receipts, so it is adopted first, which signs for this:".to_owned());
+        lines.extend(plan_text::adopted(adoption));
+    }
     lines.extend(plan_text::steps(&work.intent, &work.plan));
     if work.plan.finished.is_none() {
         lines.extend(plan_text::checks(receipt.map_or(&work.intent.checks, |receipt| &receipt.checks)));
@@ -123,14 +150,9 @@ fn describe(work: &Relicensing, receipt: Option<&Receipt>) -> Vec<String> {
     for (path, diff) in work.diffs.iter().filter(|_| receipt.is_none()) {
         let diff = diff.lines().map(|line| format!("  {line}")).collect();
         // A legal code is long, and replaced whole.
-        lines.extend(if docket_release::is_license_file(path) { plan_text::shortened(diff) } else { diff });
+        lines.extend(if &**path == CARD || path.extension() == "json" { diff } else { plan_text::shortened(diff) });
     }
-    if !work.mentions.is_empty() {
-        lines.push(
-            "  the card still names another licence; change what is now untrue with --replace OLD NEW:".to_owned(),
-        );
-        lines.extend(work.mentions.iter().map(|mention| format!("    line {}: {}", mention.line, mention.text)));
-    }
+    lines.extend(plan_text::faults(&work.faults));
     lines
 }
 
@@ -140,5 +162,6 @@ fn to_json(work: &Relicensing, receipt: Option<&Receipt>) -> Value {
     json["adopted"] = work.adoption.is_some().into();
     json["diffs"] = json!(work.diffs);
     json["mentions"] = json!(work.mentions);
+    json["faults"] = json!(work.faults);
     json
 }

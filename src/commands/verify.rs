@@ -1,11 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use docket_base::progress::counted;
-use docket_base::{Error, Exit, Result, document};
+use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::folder::BOOKKEEPING;
-use docket_receipt::oms;
-use docket_release::verify::{self, Comparison};
-use serde_json::json;
+use docket_receipt::{KeyChoice, Kind, Receipt, TagName, Verdict, oms};
+use docket_release::Keys;
+use docket_release::verify::{self, Comparison, Revision};
+use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -18,7 +19,10 @@ pub struct Args {
     /// A receipt's file or id, or a bundle such as model.sig
     #[arg(long, value_name = "FILE|ID")]
     receipt: PathBuf,
-    /// The keys that you trust: a PEM public key or a trust file
+    /// The tag that the folder must be [default: whichever of the receipt's revisions it is]
+    #[arg(long)]
+    tag: Option<TagName>,
+    /// The keys that you trust: a PEM public key or a trust file, from the current folder
     #[arg(long, value_name = "FILE")]
     trust: Option<PathBuf>,
     /// Pass over this file or subfolder, if it is not a signed one
@@ -26,67 +30,136 @@ pub struct Args {
     ignore: Vec<String>,
 }
 
+/// A comparison, and what it was with.
+struct Checked {
+    comparison: Comparison,
+    key: String,
+    key_origin: String,
+    keys: KeyChoice,
+    /// What was signed, in words and as JSON.
+    subject: String,
+    json: Value,
+}
+
 impl Args {
     pub fn run(mut self, context: &Context) -> Result<Report> {
-        let (folder, file) = (context.input(&self.folder), context.input(&self.receipt));
-        let (bytes, origin) =
-            (file.is_file().then(|| document::read_bytes(&file)).transpose()?, file.display().to_string());
-        let is_bundle = bytes.as_ref().map_or(Ok(false), |bytes| oms::is_bundle(bytes, &origin))?;
+        let folder = self.folder(context)?;
+        let file = context.input(&self.receipt);
+        let bytes = file.is_file().then(|| document::read_bytes(&file)).transpose()?;
         self.ignore.extend(BOOKKEEPING.map(str::to_owned).into_iter().chain(place_within(&file, &folder)));
-        let (signer, count, comparison) = if let Some(bytes) = bytes.filter(|_| is_bundle) {
-            let missing = || {
-                Error::input(
-                    format!("{origin} is a Model Signing bundle, which holds no key"),
-                    "give its public key as --trust",
-                )
-            };
-            let key = context.pinned(self.trust.as_ref().ok_or_else(missing)?)?;
-            let signed = oms::open(&bytes, &origin, &key)?;
-            self.ignore.extend(signed.ignored);
-            (
-                key.display().to_string(),
-                signed.files.len(),
-                verify::against_digests(&folder, &signed.files, &self.ignore)?,
-            )
-        } else {
-            let (receipt, file) = context.receipt(&self.receipt)?;
-            if let Some(keys) = context.keys(self.trust.as_deref())? {
-                verify::ensure_trusted(&receipt, &file, &keys)?;
+        let checked = match bytes {
+            Some(bytes) if oms::is_bundle(&bytes, &file.display().to_string())? => {
+                self.bundle(context, &folder, &file, &bytes)?
             }
-            (
-                receipt.signer.to_string(),
-                receipt.files.len(),
-                verify::against_inventory(&folder, &receipt.files, &self.ignore)?,
-            )
+            _ => self.receipt(context, &folder)?,
         };
+        Ok(checked.report())
+    }
 
-        let Comparison { differences, unverified } = comparison;
-        let files = counted(count, "file");
-        let (exit, verdict, summary) = match (differences.len(), unverified.len(), &self.trust) {
-            (1.., _, _) => (Exit::Refused, "failed", counted(differences.len(), "difference")),
-            (_, 1.., _) => {
-                (Exit::Unfinished, "incomplete", "the receipt has only Xet hashes for some files".to_owned())
-            }
-            (_, _, Some(_)) => (Exit::Done, "verified", format!("{files} as signed by the key that you pinned")),
-            (_, _, None) => {
-                (Exit::Done, "self-consistent", format!("{files} as signed; pin a key with --trust to know by whom"))
+    /// Someone else's workspace must not put its own folder in the place of the one that is being checked.
+    fn folder(&self, context: &Context) -> Result<PathBuf> {
+        let folder = context.input(&self.folder);
+        if self.folder.exists() && self.folder.canonicalize().ok() != folder.canonicalize().ok() {
+            let message = format!("FOLDER could mean {} or {}", self.folder.display(), folder.display());
+            return Err(Error::input(message, "give the whole path of the one to check"));
+        }
+        Ok(folder)
+    }
+
+    fn bundle(mut self, context: &Context, folder: &Path, file: &Path, bytes: &[u8]) -> Result<Checked> {
+        let origin = file.display().to_string();
+        let Some(key) = &self.trust else {
+            let message = format!("{origin} is a Model Signing bundle, which holds no key");
+            return Err(Error::input(message, "give its public key as --trust"));
+        };
+        if self.tag.is_some() {
+            return Err(Error::input(
+                format!("{origin} is a Model Signing bundle, which names no tag"),
+                "leave out --tag",
+            ));
+        }
+        let signed = oms::open(bytes, &origin, context.pinned(key)?)?;
+        self.ignore.extend(signed.ignored);
+        Ok(Checked {
+            comparison: verify::against_digests(folder, &signed.files, &self.ignore)?,
+            key: key.display().to_string(),
+            key_origin: format!("pinned in {}", key.canonicalize().reading(key)?.display()),
+            keys: KeyChoice::Pinned,
+            subject: "a Model Signing bundle, which names no repo, tag or Hub".to_owned(),
+            json: json!({ "kind": "model-signing" }),
+        })
+    }
+
+    fn receipt(self, context: &Context, folder: &Path) -> Result<Checked> {
+        let (receipt, file) = context.receipt(&self.receipt)?;
+        let keys = context.keys(self.trust.as_deref())?;
+        let key_origin = verify::ensure_trusted(&receipt, &file, keys.as_ref())?;
+        let (revision, comparison) = verify::against_receipt(folder, &receipt, self.tag.as_ref(), &self.ignore)?;
+        let repo = receipt.facts.repo();
+        Ok(Checked {
+            comparison,
+            key: receipt.signer.to_string(),
+            key_origin,
+            keys: Keys::choice(keys.as_ref()),
+            subject: subject(&receipt, &revision),
+            json: json!({
+                "kind": receipt.kind(),
+                "receipt": receipt.id,
+                "repo": repo.map(|repo| &repo.id),
+                "hub": repo.map(|repo| &repo.hub),
+                "rehearsal": repo.is_some_and(|repo| repo.hub.is_local()),
+                "commit": revision.commit,
+                "tags": revision.tags,
+            }),
+        })
+    }
+}
+
+fn subject(receipt: &Receipt, revision: &Revision) -> String {
+    let kind = receipt.kind();
+    let Some((repo, commit)) = receipt.facts.repo().zip(revision.commit) else {
+        return format!("the {kind} receipt {}, which is about no Hub repo", receipt.id.short());
+    };
+    let tags: Vec<&str> = revision.tags.iter().map(|tag| &***tag).collect();
+    let tags = if tags.is_empty() { "with no tag".to_owned() } else { format!("tag {}", tags.join(", ")) };
+    let caveat = match kind {
+        Kind::Adoption | Kind::Abandonment => "; these files were only seen there, and passed no gate",
+        Kind::Import => "; this is an unsigned claim that docket did not observe",
+        Kind::Deletion => "; the repo was then deleted",
+        _ => "",
+    };
+    format!("the {kind} of {}, {tags} at {}, on {}{caveat}", repo.id, commit.short(), repo.hub.describe())
+}
+
+impl Checked {
+    fn report(self) -> Report {
+        let Self { comparison, key, key_origin, keys, subject, mut json } = self;
+        let verdict = comparison.verdict(keys);
+        let files = counted(comparison.files, "file");
+        let summary = match verdict {
+            Verdict::Failed => format!("{} from {subject}", counted(comparison.differences.len(), "difference")),
+            Verdict::Incomplete => format!("not all could be compared with {subject}"),
+            Verdict::Verified => format!("{files} as the key that you pinned signed them in {subject}"),
+            Verdict::SelfConsistent => {
+                format!("{files} as signed in {subject}. Pin a key with --trust to know by whom")
             }
         };
-        let mut lines = vec![format!("Key {signer}")];
-        lines.extend(
-            differences
-                .iter()
-                .map(ToString::to_string)
-                .chain(unverified.iter().map(|path| format!("not checked: {path}"))),
-        );
+        let mut lines = vec![format!("Key {key} ({key_origin})")];
+        lines.extend(comparison.differences.iter().map(ToString::to_string));
+        lines.extend(comparison.not_checked.iter().map(|what| format!("not checked: {what}")));
         lines.push(format!("Verdict: {verdict}: {summary}."));
-        let json = json!({ "verdict": verdict, "key": signer, "files": count, "findings": differences, "not_checked": unverified });
-        Ok(Report::from_lines(json, lines).with_exit(exit))
+        json["verdict"] = json!(verdict);
+        json["key"] = json!(key);
+        json["key_origin"] = json!(key_origin);
+        json["files"] = json!(comparison.files);
+        json["findings"] = json!(comparison.differences);
+        json["not_checked"] = json!(comparison.not_checked);
+        Report::from_lines(json, lines).with_exit(verdict.exit())
     }
 }
 
 /// A signature often lies in the folder that it signs.
 fn place_within(file: &Path, folder: &Path) -> Option<String> {
-    let (file, folder) = (std::path::absolute(file).ok()?, std::path::absolute(folder).ok()?);
-    Some(file.strip_prefix(folder).ok()?.to_str()?.to_owned())
+    let file = std::path::absolute(file).ok()?;
+    Some(file.strip_prefix(std::path::absolute(folder).ok()?).ok()?.to_str()?.to_owned())
 }

@@ -142,7 +142,6 @@ fn the_report_keeps_text_as_text() {
     let page = rig.read("audit.html");
     assert_says(&page, &["<h1>failed</h1>", "&lt;img src=x&gt;.txt", "Timeline"]);
     assert!(!page.contains("<img") && !page.contains("<script"));
-    assert_says(&rig.run(2, "audit --report audit.html"), &["already exists"]);
 }
 
 #[test]
@@ -168,7 +167,10 @@ fn an_exported_bundle_verifies_the_same_folder() {
     let verify = "verify model --receipt model/model.sig --trust oms.pub";
     rig.run(0, verify);
     rig.write("model/config.json", "[]");
-    assert_says(&rig.run(1, verify), &["file changed: config.json"]);
+    fs::remove_file(rig.path("model/README.md")).unwrap();
+    let report = rig.run(1, verify);
+    assert_says(&report, &["file changed: config.json", "file missing: README.md", "a Model Signing bundle"]);
+    assert!(!report.contains("bytes"), "{report}");
 }
 
 #[test]
@@ -189,10 +191,16 @@ fn status_keeps_a_readme_section_in_step_with_the_ledger() {
 fn an_audited_workspace_cannot_supply_the_pinned_key() {
     let rig = Rig::released();
     rig.write("docket.pub", rig.read("../key.pub"));
-    rig.write("../docket.pub", docket_receipt::SecretKey::from_seed([2; 32]).public_pem());
-    let from_outside = |code, line| expect(code, rig.command(line).current_dir(&rig.home).output().unwrap());
-    assert_says(&from_outside(2, "-C work audit --offline --trust docket.pub"), &["they differ"]);
-    assert_says(&from_outside(0, "-C work audit --offline --trust key.pub"), &["Verdict: verified"]);
+    let from_outside = |code, line: &str| expect(code, rig.command(line).current_dir(&rig.home).output().unwrap());
+    let verify = format!("-C work verify model --receipt {} --trust docket.pub", rig.receipt_files()[0]);
+    for line in ["-C work audit --offline --trust docket.pub", &verify] {
+        assert_says(&from_outside(2, line), &["the workspace's copy is no proof"]);
+    }
+    from_outside(2, "-C work key trust docket.pub --file mine.toml");
+    rig.write("../docket.pub", SecretKey::from_seed([2; 32]).public_pem());
+    from_outside(1, "-C work audit --offline --trust docket.pub");
+    let origin = format!("pinned in {}", rig.path("../key.pub").canonicalize().unwrap().display());
+    assert_says(&from_outside(0, "-C work audit --offline --trust key.pub"), &["Verdict: verified", &origin]);
 }
 
 #[test]

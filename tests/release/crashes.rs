@@ -68,7 +68,7 @@ fn killed_at_any_step_the_same_command_finishes_the_job() {
             rig.forget();
         }
         rig.run(0, &publish);
-        assert_clean(&rig, &[(REPO, 2), (DATASET, 2), (SPACE, 1)]);
+        assert_clean(&rig, &[(REPO, 2), (DATASET, 2), (SPACE, 2)]);
         if !was_killed {
             return assert!(writes > 25);
         }

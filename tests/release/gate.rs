@@ -15,10 +15,6 @@ fn faults(rig: &Rig) -> Vec<String> {
     faults
 }
 
-fn token() -> String {
-    format!("hf_{}", "aB3".repeat(12))
-}
-
 #[test]
 #[cfg(unix)]
 fn every_fault_is_reported_at_once() {
@@ -172,7 +168,7 @@ fn init_drafts_no_rule_that_admits_a_hidden_or_ignored_file() {
     assert_eq!(refused, ["data/private.txt", "notes/.draft.txt"]);
 }
 
-fn git(rig: &Rig, line: &str) -> String {
+pub fn git(rig: &Rig, line: &str) -> String {
     let identity = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"];
     expect(0, rig.in_environment("git").args(identity).args(line.split(' ')).output().unwrap())
 }

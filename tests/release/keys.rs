@@ -40,7 +40,8 @@ fn editing_the_trust_file_cannot_fool_a_pinned_key() {
     release_as_other(&rig, 0, "v2");
     assert_eq!(rig.json(0, "audit")["verdict"], "self-consistent");
     let forged = rig.receipt_files()[1].clone();
-    assert_eq!(findings(&rig, "--trust ../key.pub"), [forged.replace("receipts/", "ledger, untrusted signer: ")]);
+    let untrusted = forged.replace("receipts/", "ledger, untrusted signer: ");
+    assert_eq!(findings(&rig, "--trust ../key.pub"), [untrusted.as_str(), "tag, tag added: v2"]);
     rig.run(1, &format!("verify model --receipt {forged} --trust ../key.pub"));
 }
 
@@ -53,6 +54,7 @@ fn a_rotation_carries_trust_and_a_revocation_ends_it_at_a_place() {
     rig.run(0, &format!("verify model --receipt {} --trust ../key.pub", rig.receipt_files()[2]));
 
     let head = rig.ledger().all()[2].id;
+    rig.run(0, "key trust ../key.pub --file ../auditor.toml");
     rig.run(0, &format!("key revoke ../key.pub --after {head} --file ../auditor.toml"));
     rig.run_as_stranger(0, "audit acme/model --trust ../auditor.toml");
     // Whoever holds the old key signs on, and vouches for a key of their own.
@@ -64,7 +66,13 @@ fn a_rotation_carries_trust_and_a_revocation_ends_it_at_a_place() {
         findings(&rig, "--trust ../auditor.toml").iter().map(|it| it.split(':').next().unwrap().into()).collect();
     assert_eq!(
         kinds,
-        ["ledger, signed after revocation", "ledger, signed after revocation", "ledger, untrusted signer"]
+        [
+            "ledger, signed after revocation",
+            "ledger, signed after revocation",
+            "ledger, untrusted signer",
+            "tag, tag added",
+            "tag, tag added"
+        ]
     );
 
     rig.run(0, "key revoke ../key.pub");

@@ -1,10 +1,12 @@
 //! The release and audit half, through the `docket` binary and a Hub on loopback.
 
+mod access;
 mod adopt;
 mod audit;
 mod crashes;
 mod delete;
 mod downloads;
+mod exposure;
 mod formats;
 mod gate;
 #[cfg(unix)]
@@ -15,3 +17,5 @@ mod limits;
 mod publish;
 mod relicense;
 mod rig;
+mod stale;
+mod verdicts;

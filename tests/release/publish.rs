@@ -1,7 +1,7 @@
 use std::fs;
 
 use docket_local_hub::Fault;
-use docket_receipt::facts::Visibility;
+use docket_receipt::facts::{Gating, Visibility};
 use serde_json::json;
 
 use crate::rig::*;
@@ -72,7 +72,7 @@ fn only_changed_files_are_sent_and_tags_never_move() {
         ]
     );
     let requests = rig.requests(|| drop(rig.release(0, "v2", "")));
-    assert!(!requests.iter().any(|request| request.path.contains("lfs") || request.path.contains("/storage/")));
+    assert!(!requests.iter().any(|request| request.path.contains("/lfs/") || request.path.contains("/storage/")));
     assert_eq!(rig.hub_text(REPO, "v1", "README.md"), CARD);
     rig.run(0, "audit --deep");
 }
@@ -211,7 +211,7 @@ fn long_git_ids_and_gating_are_kept() {
     rig.call("PUT", &format!("{API}/settings"), json!({ "gated": "manual" }));
     assert_eq!(rig.json(0, PUBLISH)["repos"][0]["commit"].as_str().unwrap().len(), 64);
     rig.run(0, "relicense acme/model --to mit --holder Acme --tag v2 --publish");
-    assert_eq!(rig.hub.existing(&id(REPO), None).unwrap().gated.as_deref(), Some("manual"));
+    assert_eq!(rig.hub.existing(&id(REPO), None).unwrap().gated, Gating::Manual);
     rig.run(0, "audit --deep");
     assert_says(&rig.run(3, "audit --anonymous"), &["gated"]);
 }
@@ -230,7 +230,7 @@ fn someone_elses_repo_is_left_alone() {
     let rig = Rig::new();
     rig.foreign_repo(REPO, &[("notes.txt", "theirs")]);
     assert_says(&rig.run(1, PUBLISH), &["content that no receipt records", "docket adopt acme/model"]);
-    rig.run(0, "adopt acme/model");
+    rig.run(0, "adopt acme/model --pull model");
     assert_says(&rig.run_with(3, ("HF_TOKEN", "token-bob"), PUBLISH), &["may not write"]);
     assert_says(&rig.run_with(2, ("HF_TOKEN", ""), PUBLISH), &["needs a token"]);
     assert_says(&rig.run_with(3, ("HF_TOKEN", "expired"), PUBLISH), &["401", "HF_TOKEN"]);
@@ -245,4 +245,40 @@ fn a_rehearsal_cannot_pass_for_a_release() {
     assert_says(&rig.run(3, "audit"), &["name that Hub with --hub"]);
     assert_says(&rig.run(1, "audit acme/model"), &["no receipt"]);
     assert_eq!(rig.json(0, PUBLISH)["status"], "published");
+}
+
+#[test]
+fn a_host_name_is_never_taken_for_a_folder() {
+    let rig = Rig::new();
+    for hub in ["hf.co", "HuggingFace.co/", "hub.example.org/acme", "localhost", "localhost:8080", "https:/hf.co"] {
+        assert_says(&rig.run(2, &format!("{PUBLISH} --hub {hub}")), &["looks like an address"]);
+    }
+    assert!(!rig.path("hf.co").exists() && !rig.path("receipts").exists());
+    assert_says(&rig.run(0, &format!("{PUBLISH} --hub ./hf.co")), &["Published 1 repo on a local Hub, as a rehearsal"]);
+}
+
+#[test]
+fn a_new_space_replaces_the_hubs_placeholders_but_never_a_persons_page() {
+    let rig = three_repos();
+    rig.hub.create(&id(SPACE), Some("static")).unwrap();
+    assert_eq!(rig.hub_files(SPACE, "main"), ["README.md", "index.html", "style.css"]);
+    rig.run(0, PUBLISH);
+    assert_eq!(rig.hub_files(SPACE, "v1"), ["README.md", "index.html"]);
+
+    let rig = three_repos();
+    rig.hub.create(&id(SPACE), Some("static")).unwrap();
+    web_edit(&rig.hub, SPACE, "main", &[("index.html", "Mine")], &[]);
+    assert_says(&rig.run(1, PUBLISH), &["content that no receipt records"]);
+}
+
+#[test]
+fn a_kept_file_that_the_hub_has_purged_stops_the_release_until_it_is_sent_again() {
+    let rig = Rig::released();
+    rig.purge(&weights(1, 1000));
+    rig.write("model/config.json", "[]");
+    assert_says(&rig.release(1, "v2", ""), &["model.safetensors: the Hub lists it, but its content has been purged"]);
+    assert_says(&rig.run(1, "relicense acme/model --to mit --holder Acme --tag v2 --publish"), &["purged"]);
+    assert_eq!((rig.commit_count(REPO), rig.hub.refs(&id(REPO)).unwrap().tags.len()), (2, 1));
+    assert_says(&rig.release(0, "v2", "--overwrite"), &["sent again"]);
+    rig.run(0, "audit --deep");
 }

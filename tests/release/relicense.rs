@@ -14,7 +14,7 @@ fn only_the_card_and_licence_change_and_no_weight_moves() {
     rig.write("model/LICENSE.md", rig.run(0, "license apache-2.0"));
     rig.run(0, PUBLISH);
     let dry_run =
-        rig.requests(|| assert_says(&rig.run(0, TO_MIT), &["+license: \"mit\" # here", "line 6: Under Apache 2.0."]));
+        rig.requests(|| assert_says(&rig.run(1, TO_MIT), &["+license: \"mit\" # here", "line 6: Under Apache 2.0."]));
     assert!(!dry_run.iter().any(is_write));
 
     let publish = format!("{TO_MIT} --tag v2 --replace 'Apache 2.0' MIT --publish");
@@ -125,4 +125,66 @@ fn killed_while_adopting_and_relicensing_it_finishes_from_a_fresh_clone() {
             break;
         }
     }
+}
+
+#[test]
+fn changes_since_a_receipt_stop_it_and_a_first_adoption_is_shown() {
+    let rig = Rig::released();
+    rig.web_edit(&[("model.safetensors", "\0swapped")], &[]);
+    assert_says(
+        &rig.run(1, &format!("{TO_MIT} --tag v2 --publish")),
+        &["model.safetensors: file changed", "docket adopt"],
+    );
+    assert_eq!(rig.receipt_files().len(), 1);
+    rig.run(1, "audit");
+
+    let rig = Rig::new();
+    rig.foreign_repo(REPO, &[("README.md", CARD), ("w.bin", "\0")]);
+    let digest = rig.json(0, TO_MIT)["digest"].clone();
+    rig.call("POST", &format!("{API}/tag/main"), json!({ "tag": "late" }));
+    assert_says(&rig.run(1, &format!("{TO_MIT} --publish --expect {digest}")), &["not the expected"]);
+    assert_says(&rig.run(0, TO_MIT), &["adopted first", "seen     w.bin: 1 bytes, sha256", "seen     tag late"]);
+}
+
+#[test]
+fn every_other_statement_of_terms_is_replaced_removed_or_expressly_kept() {
+    let rig = Rig::new();
+    let mit = rig.run(0, "license mit --holder 'Someone Else'");
+    let card = "---\nlicense: other\nlicense_name: acme-1\nlicense_link: https://huggingface.co/acme/model/blob/main/docs/rules.md\n---\n\
+        Released under Acme 1.\nTrained on data under Acme-1.\n";
+    let old = ["COPYING", "LICENSE-MODEL", "onnx/LICENSE", "docs/rules.md"].map(|path| (path, "Research only."));
+    rig.foreign_repo(REPO, &[&old[..], &[("README.md", card), ("vendor/LICENSE", &mit), ("w.bin", "\0")]].concat());
+    let publish = format!("{TO_MIT} --tag v2 --publish");
+    let faults = rig.json(1, &publish)["repos"][0]["faults"].take();
+    let paths = Vec::from_iter(faults.as_array().unwrap().iter().map(|fault| &fault["path"]));
+    assert_eq!(paths, ["COPYING", "LICENSE-MODEL", "docs/rules.md", "onnx/LICENSE", "README.md", "README.md"]);
+    assert_eq!((rig.commit_count(REPO), rig.receipt_files().len()), (2, 0));
+
+    let decided = format!(
+        "{publish} --remove-file COPYING --remove-file 'docs/*' --remove-file w.bin --replace-file onnx/LICENSE \
+         --keep-file LICENSE-MODEL --replace 'Acme 1' MIT --keep-prose 'Trained on'"
+    );
+    assert_says(&rig.run(0, &decided), &["expressly kept LICENSE-MODEL, line 5 of README.md"]);
+    assert_eq!(
+        rig.hub_files(REPO, "v2"),
+        ["LICENSE", "LICENSE-MODEL", "README.md", "onnx/LICENSE", "vendor/LICENSE", "w.bin"]
+    );
+    assert_eq!(rig.hub_text(REPO, "v2", "onnx/LICENSE"), rig.hub_text(REPO, "v2", "LICENSE"));
+    assert_says(&rig.run(0, &decided), &["already done"]);
+    rig.run(0, "audit --deep");
+}
+
+#[test]
+fn a_grant_of_later_versions_is_kept_and_can_be_released_again() {
+    let rig = Rig::new();
+    rig.edit("policies/any.toml", "'other'", "'AGPL-3.0-or-later'");
+    rig.write("model/README.md", "---\n{license: apache-2.0}\n---\n");
+    rig.run(0, PUBLISH);
+    rig.run(0, "relicense acme/model --to AGPL-3.0-or-later --publish");
+    let card = "---\n{license: other, license_name: agpl-3.0-or-later, license_link: LICENSE}\n---\n";
+    assert_eq!(rig.hub_text(REPO, "main", "README.md"), card);
+    rig.run(0, "adopt acme/model --pull model");
+    rig.edit("releases/v1.toml", "'v1'\nlicense = 'apache-2.0'", "'v2'\nlicense = 'AGPL-3.0-or-later'");
+    rig.run(0, PUBLISH);
+    rig.run(0, "audit");
 }

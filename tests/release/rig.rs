@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use docket_base::progress::ProgressBar;
 use docket_hub::{Hub, NewCommit, Upload};
-use docket_local_hub::{Account, Fault, LocalHub, Options, Request};
-use docket_receipt::{Ledger, RepoId, SecretKey};
+use docket_local_hub::{Account, Fault, Limit, LocalHub, Options, Request};
+use docket_receipt::facts::Access;
+use docket_receipt::{Ledger, RepoId, SecretKey, Sha256};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -28,6 +29,11 @@ pub struct Rig {
 pub fn weights(seed: u8, bytes: usize) -> Vec<u8> {
     let header = json!({ "w": { "dtype": "U8", "shape": [bytes], "data_offsets": [0, bytes] } }).to_string();
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &vec![seed; bytes]].concat()
+}
+
+/// What the gate takes for a Hub token.
+pub fn token() -> String {
+    format!("hf_{}", "aB3".repeat(12))
 }
 
 pub fn id(repo: &str) -> RepoId {
@@ -61,8 +67,14 @@ impl Rig {
             name: name.to_owned(),
             token: format!("token-{name}"),
             orgs: orgs.iter().map(ToString::to_string).collect(),
+            limit: None,
         };
-        let accounts = vec![account("alice", &["acme"]), account("bob", &[])];
+        let accounts = vec![
+            account("alice", &["acme"]),
+            account("bob", &[]),
+            Account { limit: Some(Limit::OAuth), ..account("oauth", &["acme"]) },
+            Account { limit: Some(Limit::NoAccess), ..account("no-access", &["acme"]) },
+        ];
         let server = LocalHub::start(&home.path().join("hub"), Options { port: 0, accounts }).unwrap();
         let hub = Hub::new(server.url(), Some("token-alice".to_owned())).unwrap();
         let (rig, key) = (Self { home, server, hub }, SecretKey::from_seed([1; 32]));
@@ -206,9 +218,16 @@ impl Rig {
     /// One call to the Hub's API, as alice.
     #[track_caller]
     pub fn call(&self, method: &str, path: &str, body: Value) {
+        self.send(method, path, body.to_string());
+    }
+
+    #[track_caller]
+    fn send(&self, method: &str, path: &str, body: String) {
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         let request = client.request(method.parse().unwrap(), format!("{}{path}", self.server.url()));
-        let sent = async { request.bearer_auth("token-alice").json(&body).send().await };
+        let sent = async {
+            request.bearer_auth("token-alice").header("content-type", "application/json").body(body).send().await
+        };
         tokio::runtime::Runtime::new().unwrap().block_on(sent).unwrap().error_for_status().unwrap();
     }
 
@@ -222,6 +241,41 @@ impl Rig {
     pub fn foreign_repo(&self, repo: &str, files: &[(&str, &str)]) {
         self.create(repo, json!({ "visibility": "public" }));
         web_edit(&self.hub, repo, "main", files, &[]);
+    }
+
+    /// The same, in private.
+    pub fn private_repo(&self, files: &[(&str, &str)]) {
+        self.create(REPO, json!({ "visibility": "private" }));
+        self.web_edit(files, &[]);
+    }
+
+    pub fn access(&self) -> Access {
+        self.hub.existing(&id(REPO), None).unwrap().access()
+    }
+
+    /// Commits one small file as a pull request, or under a name that docket's own client cannot send.
+    pub fn raw_commit(&self, target: &str, path: &str, text: &str) {
+        let header = json!({ "key": "header", "value": { "summary": "From another client" } });
+        let file = json!({ "key": "file", "value": { "path": path, "content": text } });
+        self.send("POST", &format!("{API}/commit/{target}"), format!("{header}\n{file}\n"));
+    }
+
+    /// Removes a large file's content from the Hub, and leaves it listed.
+    pub fn purge(&self, content: &[u8]) {
+        self.call("POST", &format!("{API}/lfs-files/batch"), json!({ "deletions": { "sha": [Sha256::of(content)] } }));
+    }
+
+    /// Runs `line` in a clone of the workspace, with a second key that both trust.
+    #[track_caller]
+    pub fn run_as_colleague(&self, code: i32, line: &str) -> String {
+        self.run_with(code, ("DOCKET_KEY", "../colleague.pem"), &format!("-C ../colleague {line}"))
+    }
+
+    pub fn add_colleague(&self) {
+        let key = SecretKey::from_seed([2; 32]);
+        key.save(&self.path("../colleague.pem")).unwrap();
+        self.run(0, &format!("key trust {}", key.public()));
+        self.clone_to("colleague");
     }
 
     pub fn web_edit(&self, files: &[(&str, &str)], deleted: &[&str]) {

@@ -8,6 +8,7 @@ pub mod output;
 pub mod patterns;
 pub mod progress;
 pub mod scratch;
+pub mod visible;
 
 pub use document::Document;
 pub use error::{Error, Exit, IoContext, Result};

@@ -10,7 +10,7 @@ pub fn plain(text: &str) -> String {
         _ if letter.is_control() => " ".to_owned(),
         _ => letter.to_string(),
     };
-    text.char_indices().map(escape).collect()
+    crate::visible::text(&text.char_indices().map(escape).collect::<String>())
 }
 
 #[test]

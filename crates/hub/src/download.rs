@@ -1,7 +1,7 @@
 //! Reading files from the Hub. Every download is hashed.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use docket_base::document::MAX_BYTES;
@@ -19,7 +19,7 @@ fn corrupt(repo: &RepoId, path: &str, stated: &FileRecord, served: &FileRecord) 
 }
 
 impl Hub {
-    fn resolve(&self, repo: &RepoId, commit: &GitId, path: &str) -> Url {
+    pub(crate) fn resolve(&self, repo: &RepoId, commit: &GitId, path: &str) -> Url {
         self.page(repo, &repo.name, ["resolve", commit].into_iter().chain(path.split('/')))
     }
 
@@ -42,25 +42,40 @@ impl Hub {
     /// Downloads a file, into `copy` if given, and says what was served. `None` if the Hub has lost its content.
     pub fn hash(
         &self,
-        (repo, commit, path): (&RepoId, &GitId, &str),
+        file: (&RepoId, &GitId, &str),
         stated: &FileRecord,
         copy: Option<&Path>,
         bar: &ProgressBar,
     ) -> Result<Option<FileRecord>> {
+        let Some(copy) = copy else {
+            let streamed = self.stream(file, stated, bar, || Ok(io::sink()))?;
+            return Ok(streamed.map(|(_, served)| served));
+        };
+        let streamed = self.stream(file, stated, bar, || File::create(copy).writing(copy))?;
+        streamed.map(|(written, served)| written.sync_all().writing(copy).map(|()| served)).transpose()
+    }
+
+    /// The same, into a writer that `start` makes afresh for each try.
+    pub fn stream<W: Write>(
+        &self,
+        (repo, commit, path): (&RepoId, &GitId, &str),
+        stated: &FileRecord,
+        bar: &ProgressBar,
+        start: impl Fn() -> Result<W>,
+    ) -> Result<Option<(W, FileRecord)>> {
         let download = || {
             let response = self.follow(self.resolve(repo, commit, path))?;
-            let mut copy = copy.map(|copy| File::create(copy).writing(copy).map(|file| (file, copy))).transpose()?;
+            let mut sink = start()?;
             let mut hasher = Hasher::with_blob_id(stated.blob_format(), stated.bytes);
             self.drain(response, stated.bytes, |piece| {
                 hasher.update(piece);
                 bar.inc(piece.len() as u64);
-                copy.as_mut().map_or(Ok(()), |(file, copy)| file.write_all(piece).writing(copy))
+                sink.write_all(piece).writing(Path::new(path))
             })?;
-            copy.map_or(Ok(()), |(file, copy)| file.sync_all().writing(copy))?;
-            Ok(hasher.finish())
+            Ok((sink, hasher.finish()))
         };
         match retrying(download) {
-            Err(failure) if matches!(failure.status(), Some(404 | 410)) => Ok(None),
+            Err(failure) if failure.is_lost_content() => Ok(None),
             served => served.map(Some).map_err(|failure| failure.while_doing(&format!("download {path} from {repo}"))),
         }
     }

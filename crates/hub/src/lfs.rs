@@ -58,7 +58,7 @@ impl Hub {
     }
 
     /// Uploads those files that the Hub wants in LFS and does not have yet. Returns all that it wants there.
-    pub(crate) fn store_large(
+    pub fn store_large(
         &self,
         repo: &RepoId,
         branch: &str,

@@ -3,11 +3,13 @@
 //! hf-hub makes the plain writes. Reads, uploads and commits use reqwest, because hf-hub cannot be anonymous,
 //! loses LFS digests in trees, sends the token along paging links and uploads large files only through Xet.
 
+mod account;
 mod commit;
 mod content;
 mod copy;
 mod download;
 mod lfs;
+mod purged;
 mod read;
 mod token;
 mod transport;
@@ -23,10 +25,11 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use url::Url;
 
+pub use account::Account;
 pub use commit::{Landing, NewCommit};
 pub use content::{Content, Upload};
 pub use copy::LocalCopy;
-pub use read::{Account, CommitInfo, Info, Refs, Tree};
+pub use read::{CommitInfo, Info, Refs, Tree};
 pub use token::stored_token;
 pub use viewer::Viewed;
 

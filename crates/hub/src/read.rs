@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use docket_base::{Error, Result};
-use docket_receipt::facts::{Commit, Visibility};
+use docket_receipt::facts::{Access, Gating, Visibility};
 use docket_receipt::folder::ATTRIBUTES;
-use docket_receipt::{FileRecord, GitId, Inventory, RepoId, RepoKind, RepoPath, TagName};
+use docket_receipt::{FileRecord, GitId, Inventory, RepoId, RepoKind, TagName};
 use reqwest::Method;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
@@ -21,17 +21,29 @@ pub struct Info {
     pub id: RepoId,
     pub commit: GitId,
     pub visibility: Visibility,
-    pub gated: Option<String>,
+    pub gated: Gating,
     pub licenses: Vec<String>,
     /// It takes no LFS uploads, and states no SHA-256 for large files.
     pub xet_only: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+impl Info {
+    pub fn access(&self) -> Access {
+        Access { visibility: self.visibility, gating: self.gated }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Refs {
     pub branches: BTreeMap<String, GitId>,
     /// For an annotated tag this is the tag object, not the commit.
     pub tags: BTreeMap<TagName, GitId>,
+    /// Tags whose names no receipt can hold.
+    pub irregular_tags: BTreeMap<String, GitId>,
+    /// By number.
+    pub pull_requests: BTreeMap<String, GitId>,
+    /// What the Hub derived from the repo, such as a dataset's Parquet form.
+    pub conversions: BTreeMap<String, GitId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +51,8 @@ pub struct Tree {
     /// With the Hub's own digests: SHA-256 for an LFS file, the blob id for any other.
     pub files: Inventory,
     pub attributes: Option<FileRecord>,
+    /// Files whose names no receipt or folder can hold, such as one with a backslash.
+    pub irregular: BTreeMap<String, FileRecord>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -51,58 +65,12 @@ pub struct CommitInfo {
     pub date: String,
 }
 
-impl From<&CommitInfo> for Commit {
-    fn from(info: &CommitInfo) -> Self {
-        Self { id: info.id.clone(), title: info.title.clone(), date: info.date.clone() }
-    }
-}
-
-/// Whose token is in use.
-#[derive(Clone, Debug)]
-pub struct Account {
-    pub name: String,
-    orgs: Vec<String>,
-    fine_grained: bool,
-}
-
-impl Account {
-    pub fn belongs_to(&self, owner: &str) -> bool {
-        self.orgs.iter().chain([&self.name]).any(|name| name.eq_ignore_ascii_case(owner))
-    }
-
-    /// Whether a private repo of `owner` would show. A fine-grained token may be blind to its own account's.
-    pub fn sees_all_of(&self, owner: &str) -> bool {
-        self.belongs_to(owner) && !self.fine_grained
-    }
-}
-
 fn strings(value: &Value) -> Vec<String> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 impl Hub {
-    /// `None` without a token. A token that the Hub rejects is an error.
-    pub fn account(&self) -> Result<Option<Account>> {
-        if !self.has_token() {
-            return Ok(None);
-        }
-        let reply: Value = self.get(self.address(["api", "whoami-v2"]))?;
-        Ok(Some(Account {
-            name: reply["name"].as_str().ok_or_else(|| malformed("it names no account"))?.to_owned(),
-            orgs: reply["orgs"].as_array().into_iter().flatten().flat_map(|org| strings(&org["name"])).collect(),
-            fine_grained: reply["auth"]["accessToken"]["role"] == "fineGrained",
-        }))
-    }
-
-    /// Whether the token may write to a repo that exists.
-    pub fn may_write(&self, repo: &RepoId) -> Result<bool> {
-        match retrying(|| self.follow(self.api(repo, &["auth-check", "write"]))) {
-            Err(failure) if matches!(failure.status(), Some(401 | 403 | 404)) => Ok(false),
-            answer => answer.map(|_| true).map_err(|failure| failure.while_doing(&format!("check access to {repo}"))),
-        }
-    }
-
     /// `None` if the repo or revision is missing, or hidden from this caller.
     pub fn info(&self, repo: &RepoId, revision: Option<&str>) -> Result<Option<Info>> {
         #[derive(Deserialize)]
@@ -112,7 +80,7 @@ impl Hub {
             sha: GitId,
             private: bool,
             #[serde(default)]
-            gated: Value,
+            gated: Gating,
             #[serde(default)]
             card_data: Value,
             storage_version: Option<u32>,
@@ -127,7 +95,7 @@ impl Hub {
             id: format!("{}/{}", repo.kind.plural(), reply.id).parse().map_err(malformed)?,
             commit: reply.sha,
             visibility: if reply.private { Visibility::Private } else { Visibility::Public },
-            gated: reply.gated.as_str().map(str::to_owned),
+            gated: reply.gated,
             licenses: strings(&reply.card_data["license"]),
             xet_only: reply.storage_version.is_some_and(|version| version >= 2),
         }))
@@ -145,20 +113,37 @@ impl Hub {
     pub fn refs(&self, repo: &RepoId) -> Result<Refs> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Ref<Name> {
-            name: Name,
+        struct Ref {
+            name: String,
             target_commit: GitId,
         }
         #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
         struct Reply {
-            branches: Vec<Ref<String>>,
-            tags: Vec<Ref<TagName>>,
+            branches: Vec<Ref>,
+            tags: Vec<Ref>,
+            #[serde(default)]
+            pull_requests: Vec<Ref>,
+            #[serde(default)]
+            converts: Vec<Ref>,
         }
-        let reply: Reply = self.get(self.api(repo, &["refs"]))?;
-        Ok(Refs {
-            branches: reply.branches.into_iter().map(|branch| (branch.name, branch.target_commit)).collect(),
-            tags: reply.tags.into_iter().map(|tag| (tag.name, tag.target_commit)).collect(),
-        })
+        let mut url = self.api(repo, &["refs"]);
+        url.set_query(Some("include_prs=1"));
+        let reply: Reply = self.get(url)?;
+        let by_name = |refs: Vec<Ref>| refs.into_iter().map(|it| (it.name, it.target_commit)).collect();
+        let mut refs = Refs {
+            branches: by_name(reply.branches),
+            pull_requests: by_name(reply.pull_requests),
+            conversions: by_name(reply.converts),
+            ..Refs::default()
+        };
+        for tag in reply.tags {
+            match tag.name.parse() {
+                Ok(name) => refs.tags.insert(name, tag.target_commit),
+                Err(_) => refs.irregular_tags.insert(tag.name, tag.target_commit),
+            };
+        }
+        Ok(refs)
     }
 
     pub fn tree(&self, repo: &RepoId, commit: &GitId) -> Result<Tree> {
@@ -166,7 +151,7 @@ impl Hub {
         #[serde(rename_all = "camelCase")]
         struct Entry {
             r#type: String,
-            path: RepoPath,
+            path: String,
             #[serde(default)]
             size: u64,
             oid: String,
@@ -175,19 +160,24 @@ impl Hub {
         }
         let mut url = self.api(repo, &["tree", commit]);
         url.set_query(Some("recursive=true"));
-        let files = self.get_pages(url, |_: &Entry| false)?.into_iter().filter(|entry| entry.r#type == "file");
-        // A gated repo masks digests with asterisks, which then parse as no digest.
-        let record = |entry: Entry| {
-            let in_git = entry.lfs.is_none() && entry.xet_hash.is_none();
-            let sha256 = entry.lfs.and_then(|lfs| lfs["oid"].as_str()?.parse().ok());
-            let xet = entry.xet_hash.and_then(|hash| hash.parse().ok()).filter(|_| sha256.is_none());
-            (
-                entry.path,
-                FileRecord { bytes: entry.size, sha256, git_blob: entry.oid.parse().ok().filter(|_| in_git), xet },
-            )
-        };
-        let mut files: Inventory = files.map(record).collect();
-        Ok(Tree { attributes: files.remove(ATTRIBUTES), files })
+        let mut tree = Tree::default();
+        for entry in self.get_pages(url, |_: &Entry| false)?.into_iter().filter(|entry| entry.r#type == "file") {
+            // A gated repo masks digests with asterisks, which then parse as no digest.
+            let mut record = FileRecord { bytes: entry.size, ..FileRecord::default() };
+            if entry.lfs.is_none() && entry.xet_hash.is_none() {
+                record.git_blob = entry.oid.parse().ok();
+            }
+            record.sha256 = entry.lfs.and_then(|lfs| lfs["oid"].as_str()?.parse().ok());
+            if record.sha256.is_none() {
+                record.xet = entry.xet_hash.and_then(|hash| hash.parse().ok());
+            }
+            match entry.path.parse() {
+                Ok(path) => tree.files.insert(path, record),
+                Err(_) => tree.irregular.insert(entry.path, record),
+            };
+        }
+        tree.attributes = tree.files.remove(ATTRIBUTES);
+        Ok(tree)
     }
 
     /// The history of `revision`, newest first, as far back as the first commit that `is_oldest`.

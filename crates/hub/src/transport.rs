@@ -64,6 +64,11 @@ impl Failure {
         if let Self::Status { status, .. } = self { Some(*status) } else { None }
     }
 
+    /// For a download of a file that the Hub lists.
+    pub(crate) fn is_lost_content(&self) -> bool {
+        matches!(self.status(), Some(404 | 410))
+    }
+
     /// How long to pause before another try, if one could succeed.
     fn pause(&self, tries_made: u32) -> Option<Duration> {
         let backoff = FIRST_PAUSE * 3u32.pow(tries_made - 1);

@@ -17,9 +17,13 @@ pub enum Viewed {
 }
 
 impl Hub {
+    pub fn has_viewer(&self) -> bool {
+        self.url() == HUGGING_FACE
+    }
+
     /// How many rows the viewer counts in a public dataset at `commit`.
     pub fn viewed(&self, repo: &RepoId, commit: &GitId) -> Viewed {
-        if self.url() != HUGGING_FACE {
+        if !self.has_viewer() {
             return Viewed::Unavailable("this Hub has no viewer".to_owned());
         }
         let url = Url::parse_with_params(SIZE, [("dataset", repo.slug())]).expect("the address is valid");

@@ -1,8 +1,9 @@
 //! Writes other than commits. Each is safe to repeat, and looks at the Hub before it believes a failure.
 
 use docket_base::{Error, Result};
-use docket_receipt::facts::Visibility;
+use docket_receipt::facts::{Gating, Visibility};
 use docket_receipt::{GitId, RepoId, RepoKind, TagName};
+use hf_hub::repository::GatedApprovalMode;
 use hf_hub::{HFClient, HFError, HFRepository, RepoTypeAny};
 
 use crate::Hub;
@@ -93,10 +94,34 @@ impl Hub {
         let repository = self.repository(repo)?;
         let call = || repository.update_settings().private(visibility == Visibility::Private).send();
         let is_done = || Ok(self.existing(repo, None)?.visibility == visibility);
-        self.write(format!("make {repo} {visibility}"), call, is_done)?;
-        // hf-hub and huggingface_hub name this setting differently, so a success is no proof.
-        let message = format!("the Hub agreed to make {repo} {visibility}, and did not");
-        is_done()?.then_some(()).ok_or_else(|| Error::unfinished(message, "set it on the website, then run this again"))
+        self.configure(format!("make {repo} {visibility}"), call, is_done)
+    }
+
+    pub fn set_gating(&self, repo: &RepoId, gating: Gating) -> Result<()> {
+        let repository = self.repository(repo)?;
+        let mode = match gating {
+            Gating::Manual => GatedApprovalMode::Manual,
+            Gating::Auto => GatedApprovalMode::Auto,
+            Gating::Off => GatedApprovalMode::Disabled,
+        };
+        let call = || repository.update_settings().gated(mode.clone()).send();
+        let is_done = || Ok(self.existing(repo, None)?.gated == gating);
+        self.configure(format!("set the gating of {repo} to {gating}"), call, is_done)
+    }
+
+    /// Clients name the settings differently, so a success is no proof: each is read back.
+    fn configure<Call: Future<Output = Result<(), HFError>>>(
+        &self,
+        what: String,
+        call: impl Fn() -> Call,
+        is_done: impl Fn() -> Result<bool>,
+    ) -> Result<()> {
+        self.write(what.clone(), call, &is_done)?;
+        if is_done()? {
+            return Ok(());
+        }
+        let message = format!("the Hub agreed to {what}, and did not");
+        Err(Error::unfinished(message, "set it on the website, then run this again"))
     }
 
     /// Never moves a tag: a name that is taken by another commit is an error.

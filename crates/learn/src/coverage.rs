@@ -1,8 +1,8 @@
 //! Counts each record as it is fed to a model, and compares the counts with the corpus.
 
 use docket_base::{Error, Result};
-use docket_receipt::Check;
 use docket_receipt::facts::TrainingPass;
+use docket_receipt::{Check, CheckName};
 use docket_search::Sets;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,7 +74,7 @@ pub fn check(passes: &[TrainingPass], records: u64) -> Check {
         "{covering} of {} passes saw each of the hashed corpus's {records} eligible records once",
         passes.len()
     );
-    Check::new("coverage", covering == passes.len() && covering > 0, how)
+    Check::new(CheckName::Coverage, covering == passes.len() && covering > 0, how)
 }
 
 #[test]

@@ -13,6 +13,16 @@ pub struct Account {
     pub token: String,
     /// The organisations whose repos this account reads and writes.
     pub orgs: Vec<String>,
+    pub limit: Option<Limit>,
+}
+
+/// A reason why an account's token cannot see private repos that it seems to own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// It is an OAuth token that was granted no repos.
+    OAuth,
+    /// Its user is a member of each organisation with the role `no_access`.
+    NoAccess,
 }
 
 pub struct Accounts {
@@ -73,7 +83,12 @@ impl<'a> Caller<'a> {
         match self {
             Self::Anonymous => false,
             Self::User(account) => {
-                std::iter::once(&account.name).chain(&account.orgs).any(|name| name.eq_ignore_ascii_case(namespace))
+                let is_own = account.name.eq_ignore_ascii_case(namespace);
+                match account.limit {
+                    None => is_own || account.orgs.iter().any(|org| org.eq_ignore_ascii_case(namespace)),
+                    Some(Limit::NoAccess) => is_own,
+                    Some(Limit::OAuth) => false,
+                }
             }
             Self::Owner => true,
         }

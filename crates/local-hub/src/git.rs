@@ -57,6 +57,11 @@ impl std::ops::Deref for Git {
     }
 }
 
+/// Git takes a backslash as part of a name, although docket's own paths have none.
+pub fn check_path(path: &str) -> Result<(), String> {
+    path.replace('\\', "_").parse::<docket_receipt::RepoPath>().map(drop)
+}
+
 pub fn signature(user: &str) -> Outcome<Signature<'static>> {
     Ok(Signature::now(user, &format!("{user}@localhost"))?)
 }
@@ -133,7 +138,7 @@ impl Git {
     }
 
     pub fn entry(&self, tree: &Tree, path: &str) -> Outcome<Option<Entry>> {
-        if path.parse::<docket_receipt::RepoPath>().is_err() {
+        if check_path(path).is_err() {
             return Ok(None);
         }
         match tree.get_path(Path::new(path)) {

@@ -16,8 +16,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use docket_base::{Error, Result};
 
-pub use crate::accounts::Account;
 use crate::accounts::Accounts;
+pub use crate::accounts::{Account, Limit};
 use crate::git::RecentTree;
 use crate::server::{Listener, Server};
 use crate::store::Store;

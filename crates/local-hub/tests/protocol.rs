@@ -55,7 +55,7 @@ fn as_owner(hub: &LocalHub, method: &str, path: &str, body: impl ToString) -> An
 /// A Hub with the private repo acme/model.
 fn start() -> (TempDir, LocalHub) {
     let folder = TempDir::new().unwrap();
-    let accounts = vec![Account { name: "bob".into(), token: "bob-token".into(), orgs: Vec::new() }];
+    let accounts = vec![Account { name: "bob".into(), token: "bob-token".into(), orgs: Vec::new(), limit: None }];
     let hub = LocalHub::start(folder.path(), Options { port: 0, accounts }).unwrap();
     let repo = json!({ "name": "model", "organization": "acme", "private": true });
     assert_eq!(as_owner(&hub, "POST", "/api/repos/create", repo).status, 200);

@@ -1,9 +1,9 @@
 //! What one repo's chain adds up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::facts::{RepoState, TagState};
-use crate::{Facts, Inventory, Receipt, ReceiptId, TagName};
+use crate::{Facts, GitId, Inventory, Kind, Receipt, ReceiptId, TagName};
 
 /// A tag, and the receipt that recorded it.
 #[derive(Clone, Copy)]
@@ -31,43 +31,71 @@ pub struct History<'a> {
     pub state: &'a RepoState,
     /// The tags that should exist now.
     pub tags: BTreeMap<&'a TagName, RecordedTag<'a>>,
+    /// Tags that an adoption saw deleted, as they last were.
+    pub removed_tags: BTreeMap<&'a TagName, RecordedTag<'a>>,
     /// Tags that a receipt other than an adoption moved: the name, then the old and the new record.
     pub retagged: Vec<(&'a TagName, RecordedTag<'a>, RecordedTag<'a>)>,
 }
 
 impl<'a> History<'a> {
-    pub(crate) fn new(heads: Vec<&'a Receipt>, receipts: Vec<&'a Receipt>) -> Option<Self> {
+    /// The `distrusted` receipts keep their place in the chain, but record no tag and remove none.
+    pub(crate) fn new(
+        heads: Vec<&'a Receipt>,
+        receipts: Vec<&'a Receipt>,
+        distrusted: &HashSet<ReceiptId>,
+    ) -> Option<Self> {
         let last = *heads.last()?;
-        let (mut tags, mut retagged) = (BTreeMap::<&TagName, RecordedTag>::new(), Vec::new());
-        for &receipt in &receipts {
-            if ends_repo(receipt) {
-                tags.clear();
-                continue;
-            }
-            if let Facts::Adoption(adoption) = &receipt.facts {
-                for name in &adoption.removed_tags {
-                    tags.remove(name);
-                }
-            }
-            for (name, state) in receipt.facts.repo().into_iter().flat_map(|repo| &repo.tags) {
-                let new = RecordedTag { state, receipt };
-                let moved = tags.insert(name, new).filter(|old| old.state.commit != state.commit);
-                if let Some(old) = moved.filter(|_| !matches!(receipt.facts, Facts::Adoption(_))) {
-                    retagged.push((name, old, new));
-                }
+        let mut history = Self {
+            heads,
+            receipts: Vec::with_capacity(receipts.len()),
+            last,
+            state: last.facts.repo()?,
+            tags: BTreeMap::new(),
+            removed_tags: BTreeMap::new(),
+            retagged: Vec::new(),
+        };
+        for receipt in receipts {
+            history.receipts.push(receipt);
+            if !distrusted.contains(&receipt.id) {
+                history.record_tags(receipt);
             }
         }
-        Some(Self { heads, receipts, last, state: last.facts.repo()?, tags, retagged })
+        Some(history)
     }
 
-    /// `earlier` as it would be with `next` at its end.
-    pub fn followed_by(earlier: Option<Self>, next: Option<&'a Receipt>) -> Option<Self> {
-        let Some(next) = next else { return earlier };
-        Self::new(vec![next], earlier.into_iter().flat_map(|history| history.receipts).chain([next]).collect())
+    fn record_tags(&mut self, receipt: &'a Receipt) {
+        if ends_repo(receipt) {
+            self.tags.clear();
+            self.removed_tags.clear();
+            return;
+        }
+        if let Facts::Adoption(adoption) = &receipt.facts {
+            self.removed_tags.extend(adoption.removed_tags.iter().filter_map(|name| self.tags.remove_entry(name)));
+        }
+        for (name, state) in receipt.facts.repo().into_iter().flat_map(|repo| &repo.tags) {
+            let new = RecordedTag { state, receipt };
+            self.removed_tags.remove(name);
+            if let Some(old) = self.tags.insert(name, new)
+                && old.state.commit != state.commit
+                && receipt.kind() != Kind::Adoption
+            {
+                self.retagged.push((name, old, new));
+            }
+        }
+    }
+
+    /// A chain of this one receipt.
+    pub fn starting_with(first: &'a Receipt) -> Option<Self> {
+        Self::new(vec![first], vec![first], &HashSet::new())
     }
 
     pub fn head_ids(&self) -> Vec<ReceiptId> {
         self.heads.iter().map(|head| head.id).collect()
+    }
+
+    /// Whether a receipt since the last deletion has recorded a tag of this name.
+    pub fn has_had_tag(&self, name: &str) -> bool {
+        name.parse::<TagName>().is_ok_and(|name| self.tags.contains_key(&name) || self.removed_tags.contains_key(&name))
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -75,8 +103,27 @@ impl<'a> History<'a> {
     }
 
     /// The receipts since the repo was last deleted, newest first.
-    pub fn this_life(&self) -> impl Iterator<Item = &'a Receipt> {
+    pub fn since_last_deletion(&self) -> impl Iterator<Item = &'a Receipt> {
         self.receipts.iter().rev().copied().take_while(|receipt| !ends_repo(receipt))
+    }
+
+    /// The receipts whose checks still speak for the repo: its newest release, and its newest relicensing if later.
+    pub fn standing_changes(&self) -> Vec<&'a Receipt> {
+        let mut changes =
+            self.since_last_deletion().filter(|receipt| matches!(receipt.kind(), Kind::Release | Kind::Relicense));
+        let Some(newest) = changes.next() else { return Vec::new() };
+        if newest.kind() == Kind::Release {
+            return vec![newest];
+        }
+        changes.find(|receipt| receipt.kind() == Kind::Release).into_iter().chain([newest]).collect()
+    }
+
+    /// Every list of files that a receipt gives for `commit`.
+    pub fn files_at(&self, commit: &GitId) -> impl Iterator<Item = &'a Inventory> {
+        let on_main =
+            self.since_last_deletion().filter(move |it| it.facts.repo().is_some_and(|repo| repo.commit == *commit));
+        let tags = self.tags.values().filter(move |tag| tag.state.commit == *commit);
+        on_main.map(|receipt| &receipt.files).chain(tags.filter_map(RecordedTag::files))
     }
 }
 

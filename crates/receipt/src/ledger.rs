@@ -21,6 +21,8 @@ pub struct Ledger {
     receipts: HashMap<ReceiptId, Receipt>,
     /// Receipts that another names as `previous`.
     followed: HashSet<ReceiptId>,
+    /// Receipts that [`Self::apply_trust`] found not to count.
+    distrusted: HashSet<ReceiptId>,
     by_repo: BTreeMap<(HubId, RepoId), Vec<ReceiptId>>,
     pub damage: Vec<Damage>,
 }
@@ -68,6 +70,16 @@ impl Ledger {
         self.receipts.insert(receipt.id, receipt);
     }
 
+    /// From here on, a receipt that does not count heads no chain and records no tag. Its links matter only if a
+    /// receipt that counts follows it.
+    pub fn apply_trust(&mut self, counts: impl Fn(&Receipt) -> bool) {
+        let (trusted, distrusted): (Vec<_>, Vec<_>) = self.receipts.values().partition(|receipt| counts(receipt));
+        let chains = self.ancestry(trusted.iter().map(|receipt| receipt.id), |receipt| receipt.previous.iter());
+        let followed = chains.iter().flat_map(|receipt| &receipt.previous).copied().collect();
+        self.distrusted = distrusted.iter().map(|receipt| receipt.id).collect();
+        self.followed = followed;
+    }
+
     pub fn get(&self, id: &ReceiptId) -> Option<&Receipt> {
         self.receipts.get(id)
     }
@@ -90,10 +102,21 @@ impl Ledger {
         }
     }
 
+    /// Every repo that a receipt is about, with its Hub.
+    pub fn repos(&self) -> impl Iterator<Item = &(HubId, RepoId)> {
+        self.by_repo.keys()
+    }
+
+    /// Every receipt about a repo, whoever signed it.
+    pub fn about(&self, hub: &HubId, repo: &RepoId) -> impl Iterator<Item = &Receipt> + use<'_> {
+        self.by_repo.get(&(hub.clone(), repo.folded())).into_iter().flatten().map(|id| &self.receipts[id])
+    }
+
     /// A repo's newest receipts, oldest first. More than one is a fork.
     pub fn heads(&self, hub: &HubId, repo: &RepoId) -> Vec<&Receipt> {
-        let ids = self.by_repo.get(&(hub.clone(), repo.folded())).into_iter().flatten();
-        let mut heads: Vec<_> = ids.filter(|id| !self.followed.contains(id)).map(|id| &self.receipts[id]).collect();
+        let is_head =
+            |receipt: &&Receipt| !self.followed.contains(&receipt.id) && !self.distrusted.contains(&receipt.id);
+        let mut heads: Vec<_> = self.about(hub, repo).filter(is_head).collect();
         heads.sort_by_key(|receipt| (receipt.time, receipt.id));
         heads
     }
@@ -101,12 +124,12 @@ impl Ledger {
     pub fn history(&self, hub: &HubId, repo: &RepoId) -> Option<History<'_>> {
         let heads = self.heads(hub, repo);
         let receipts = self.ancestry(heads.iter().map(|head| head.id), |receipt| receipt.previous.iter());
-        History::new(heads, receipts)
+        History::new(heads, receipts, &self.distrusted)
     }
 
     /// The history of every repo, under its latest name.
     pub fn histories(&self) -> Vec<History<'_>> {
-        self.by_repo.keys().filter_map(|(hub, repo)| self.history(hub, repo)).collect()
+        self.repos().filter_map(|(hub, repo)| self.history(hub, repo)).collect()
     }
 
     /// The given receipts and all that they follow or rest on, each after its parents.
@@ -165,7 +188,7 @@ mod tests {
             id: "acme/model".parse().unwrap(),
             commit: "0".repeat(40).parse().unwrap(),
             visibility: Visibility::Public,
-            gated: None,
+            gated: Default::default(),
             licenses: Vec::new(),
             attributes: None,
             tags: BTreeMap::new(),

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-/// Gives a type with `FromStr` and `Display` its JSON form and schema: a string matching `$pattern`.
-macro_rules! string_form {
-    ($type:ident, $pattern:literal) => {
+/// Stores a type with `FromStr` and `Display` as a string.
+macro_rules! string_serde {
+    ($type:ident) => {
         impl serde::Serialize for $type {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
@@ -17,6 +17,14 @@ macro_rules! string_form {
                 String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
             }
         }
+    };
+}
+pub(crate) use string_serde;
+
+/// The same, with a schema: a string matching `$pattern`.
+macro_rules! string_form {
+    ($type:ident, $pattern:literal) => {
+        $crate::names::string_serde!($type);
 
         impl schemars::JsonSchema for $type {
             fn schema_name() -> std::borrow::Cow<'static, str> {
@@ -127,6 +135,11 @@ string_newtype!(HubId, "^(local:|https?://).");
 impl HubId {
     pub fn is_local(&self) -> bool {
         self.0.starts_with("local:")
+    }
+
+    /// For people, who must never take a local Hub for a real one.
+    pub fn describe(&self) -> String {
+        if self.is_local() { format!("{self} (a local Hub, so a rehearsal)") } else { self.to_string() }
     }
 }
 

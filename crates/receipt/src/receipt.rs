@@ -4,51 +4,11 @@ use std::path::Path;
 
 use docket_base::{Error, Result, document};
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::{Envelope, Facts, Inventory, Kind, PublicKey, SecretKey, Sha256, facts};
+use crate::{Check, CheckName, Envelope, Facts, Inventory, Kind, Outcome, PublicKey, SecretKey, Sha256, facts};
 
 /// The SHA-256 of a receipt's payload.
 pub type ReceiptId = Sha256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Passed,
-    Failed,
-    NotChecked,
-}
-
-/// One check, as it really went.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Check {
-    pub name: String,
-    pub outcome: Outcome,
-    /// What was compared with what, or why nothing was.
-    pub how: String,
-}
-
-impl Check {
-    pub fn new(name: &str, passed: bool, how: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), outcome: if passed { Outcome::Passed } else { Outcome::Failed }, how: how.into() }
-    }
-
-    pub fn not_checked(name: &str, why: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), outcome: Outcome::NotChecked, how: why.into() }
-    }
-}
-
-impl std::fmt::Display for Check {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let outcome = match self.outcome {
-            Outcome::Passed => "passed",
-            Outcome::Failed => "FAILED",
-            Outcome::NotChecked => "not checked",
-        };
-        write!(formatter, "{outcome:<11}  {}: {}", self.name, self.how)
-    }
-}
 
 /// All that a receipt says, before it is signed.
 #[derive(Clone, Debug)]
@@ -118,9 +78,13 @@ impl Receipt {
     }
 
     /// The in-toto Statement, as signed.
-    pub fn statement(&self) -> Result<serde_json::Value> {
+    pub fn payload(&self) -> Result<String> {
         let (payload, _) = open(self.text.as_bytes(), &self.file_name())?;
-        Ok(serde_json::from_slice(&payload).expect("the payload was parsed when the receipt was made"))
+        Ok(document::decode(&payload, self.file_name())?.to_owned())
+    }
+
+    pub fn statement(&self) -> Result<serde_json::Value> {
+        Ok(document::parse_value(&self.payload()?).expect("the payload was parsed when the receipt was made"))
     }
 
     pub fn kind(&self) -> Kind {
@@ -130,6 +94,17 @@ impl Receipt {
     /// The receipts that this one follows or rests on.
     pub fn parents(&self) -> impl Iterator<Item = &ReceiptId> {
         self.previous.iter().chain(&self.evidence)
+    }
+
+    /// The checks that keep this receipt from counting as a success: any that failed, and any that its policy
+    /// demanded and that was not made.
+    pub fn unmet_checks(&self) -> impl Iterator<Item = &Check> {
+        let demands_reload = matches!(&self.facts, Facts::Release(release) if release.policy.rules.reload);
+        self.checks.iter().filter(move |check| match check.outcome {
+            Outcome::Passed => false,
+            Outcome::Failed => true,
+            Outcome::NotChecked => demands_reload && check.name == CheckName::Reload,
+        })
     }
 
     /// Sorts by time.

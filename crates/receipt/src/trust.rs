@@ -19,6 +19,9 @@ pub struct TrustFile {
     /// A key may be listed more than once, and is revoked if any of its entries says so.
     #[serde(default)]
     pub keys: Vec<TrustedKey>,
+    /// These only take trust away: a key is not trusted for being here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revoked: Vec<Revocation>,
 }
 
 impl Document for TrustFile {
@@ -37,6 +40,14 @@ pub struct TrustedKey {
     pub revoked_after: Option<Vec<ReceiptId>>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Revocation {
+    pub key: PublicKey,
+    /// At most, the key counts for these receipts and those that they follow or rest on.
+    pub after: Vec<ReceiptId>,
+}
+
 impl TrustFile {
     pub fn of(keys: impl IntoIterator<Item = PublicKey>) -> Self {
         let keys = keys.into_iter().map(|key| TrustedKey { key, name: None, revoked_after: None }).collect();
@@ -50,33 +61,57 @@ impl TrustFile {
             return Ok(Self::of([PublicKey::read(path)?]));
         }
         let file: Self = document::parse_toml(&text, path.display())?;
-        if file.keys.is_empty() {
+        if file.keys.is_empty() && file.revoked.is_empty() {
             return Err(Error::input(format!("{} names no key", path.display()), "add one with `docket key trust`"));
         }
         Ok(file)
     }
 
-    /// Adds a key, or a key's revocation, as an entry at the end of the file. What is there stays as it was written.
-    pub fn amend(path: &Path, entry: TrustedKey) -> Result<()> {
-        #[derive(Serialize)]
-        struct Addition {
-            keys: [TrustedKey; 1],
-        }
-        let text = if path.exists() { document::read_text(path)? } else { String::new() };
-        let file: Self = document::parse_toml(&text, path.display())?;
-        let mut earlier = file.keys.iter().filter(|other| other.key == entry.key);
-        if earlier.clone().any(|other| other.revoked_after.is_some()) {
-            let message = format!("key {} is already revoked in {}", entry.key, path.display());
-            return Err(Error::refused(message, "to change that, edit its `revoked_after` by hand"));
-        }
-        if entry.revoked_after.is_none() && earlier.next().is_some() {
+    /// Each revoked key, and the last receipts that it may count for. A key may come more than once.
+    fn revocations(&self) -> impl Iterator<Item = (PublicKey, &[ReceiptId])> {
+        let in_keys = self.keys.iter().filter_map(|entry| Some((entry.key, entry.revoked_after.as_deref()?)));
+        in_keys.chain(self.revoked.iter().map(|revocation| (revocation.key, revocation.after.as_slice())))
+    }
+
+    pub fn lists(&self, key: PublicKey) -> bool {
+        self.keys.iter().any(|entry| entry.key == key)
+    }
+
+    /// Adds a key to the file at `path`, unless it is there.
+    pub fn add_key(path: &Path, key: PublicKey, name: Option<String>) -> Result<()> {
+        if Self::for_amending(path, key)?.lists(key) {
             return Ok(());
         }
-        let addition = toml::to_string_pretty(&Addition { keys: [entry] }).writing(path)?;
-        let amended = format!("{}\n\n{addition}", text.trim_end()).trim_start().to_owned();
-        document::parse_toml::<Self>(&amended, path.display())?;
-        output::replace(path, amended)
+        append(path, "keys", TrustedKey { key, name, revoked_after: None })
     }
+
+    /// Adds a revocation to the file at `path`, and returns the file as it was.
+    pub fn revoke(path: &Path, key: PublicKey, after: Vec<ReceiptId>) -> Result<Self> {
+        let file = Self::for_amending(path, key)?;
+        append(path, "revoked", Revocation { key, after })?;
+        Ok(file)
+    }
+
+    fn for_amending(path: &Path, key: PublicKey) -> Result<Self> {
+        let file: Self = document::parse_toml(&text_if_any(path)?, path.display())?;
+        if file.revocations().any(|(revoked, _)| revoked == key) {
+            let message = format!("key {key} is already revoked in {}", path.display());
+            return Err(Error::refused(message, "to change that, edit the file"));
+        }
+        Ok(file)
+    }
+}
+
+fn text_if_any(path: &Path) -> Result<String> {
+    if path.exists() { document::read_text(path) } else { Ok(String::new()) }
+}
+
+/// Adds an entry at the end of a trust file, so that what is there stays as it was written.
+fn append(path: &Path, table: &str, entry: impl Serialize) -> Result<()> {
+    let addition = toml::to_string_pretty(&BTreeMap::from([(table, [entry])])).writing(path)?;
+    let amended = format!("{}\n\n{addition}", text_if_any(path)?.trim_end());
+    document::parse_toml::<TrustFile>(&amended, path.display())?;
+    output::replace(path, amended.trim_start())
 }
 
 /// A trust file applied to a ledger.
@@ -89,15 +124,14 @@ pub struct Trust {
 
 impl Trust {
     pub fn new(file: &TrustFile, ledger: &Ledger) -> Self {
-        let kept = |entry: &TrustedKey| {
-            let places = entry.revoked_after.as_ref()?;
+        let mut trust =
+            Self { keys: file.keys.iter().map(|entry| (entry.key, None)).collect(), revoked: BTreeMap::new() };
+        for (key, places) in file.revocations() {
             let earlier = ledger.closure(places.iter().copied()).into_iter().map(|receipt| receipt.id);
-            Some((entry.key, earlier.chain(places.iter().copied()).collect()))
-        };
-        let mut trust = Self {
-            keys: file.keys.iter().map(|entry| (entry.key, None)).collect(),
-            revoked: file.keys.iter().filter_map(kept).collect(),
-        };
+            let kept: HashSet<ReceiptId> = earlier.chain(places.iter().copied()).collect();
+            // A second revocation can only narrow the first.
+            trust.revoked.entry(key).and_modify(|first| first.retain(|id| kept.contains(id))).or_insert(kept);
+        }
         let mut rotations: BTreeMap<PublicKey, Vec<(&Receipt, PublicKey)>> = BTreeMap::new();
         for receipt in ledger.all() {
             if let Facts::Rotation(rotation) = &receipt.facts {
@@ -131,10 +165,9 @@ impl Trust {
             return Ok(());
         }
         let (standing, remedy) = match self.is_revoked(&receipt.signer) {
-            true => (
-                "revoked before it",
-                "if a receipt in that key's `revoked_after` is missing from receipts/, restore it",
-            ),
+            true => {
+                ("revoked before it", "if a receipt that the revocation names is missing from receipts/, restore it")
+            }
             false => ("not trusted", "if you know the key to be sound, add it with `docket key trust`"),
         };
         Err(Error::refused(

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
-use docket_receipt::facts::{Abandonment, Adoption, Commit, Scope, TagState};
-use docket_receipt::{Check, Draft, Facts, History, Receipt, RepoId, TagName};
+use docket_receipt::facts::{Abandonment, Adoption, Difference, DifferenceKind, Scope, TagState};
+use docket_receipt::{Check, CheckName, Draft, Facts, History, Receipt, RepoId, TagName};
 
 use crate::delete;
 use crate::desk::{Desk, Pen, vanished};
-use crate::observe::{Observation, TAG_ADDED, enrich};
+use crate::fault::refusal;
+use crate::observe::{Observation, enrich, for_receipt, irregular_files};
+use crate::plan::unsignable;
 
 #[derive(Clone, Copy, Default)]
 pub struct AdoptOptions {
@@ -64,12 +66,12 @@ fn recorded_name(desk: &Desk, asked: &RepoId, seen: &Observation) -> Result<Repo
     Ok(asked.clone())
 }
 
+fn ensure_signable(found: Vec<Difference>) -> Result<()> {
+    if found.is_empty() { Ok(()) } else { Err(refusal(&Vec::from_iter(found.into_iter().map(unsignable)))) }
+}
+
 /// Each tag on the Hub that `history` does not record as it is, with its licence and files.
-pub(crate) fn unrecorded_tags(
-    desk: &Desk,
-    history: Option<&History>,
-    seen: &Observation,
-) -> Result<BTreeMap<TagName, TagState>> {
+fn unrecorded_tags(desk: &Desk, history: Option<&History>, seen: &Observation) -> Result<BTreeMap<TagName, TagState>> {
     let is_recorded =
         |name| history.and_then(|it| it.tags.get(name)).is_some_and(|tag| seen.tag_is_as_recorded(name, tag.state));
     let unrecorded: Vec<_> = seen.tags.iter().filter(|(name, _)| !is_recorded(*name)).collect();
@@ -77,7 +79,11 @@ pub(crate) fn unrecorded_tags(
         let repo = &seen.info.id;
         let (licenses, files) = match *commit == seen.info.commit {
             true => (seen.info.licenses.clone(), None),
-            false => (desk.hub.existing(repo, Some(commit))?.licenses, Some(desk.hub.tree(repo, commit)?.files)),
+            false => {
+                let tree = desk.hub.tree(repo, commit)?;
+                ensure_signable(irregular_files(Scope::Tag, Some(name), &tree))?;
+                (desk.hub.existing(repo, Some(commit))?.licenses, Some(tree.files))
+            }
         };
         Ok((
             name.clone(),
@@ -95,9 +101,13 @@ pub(crate) fn adoption(
     options: AdoptOptions,
 ) -> Result<Option<Draft>> {
     let repo = &seen.info.id;
+    let living = history.filter(|history| !history.is_deleted());
+    ensure_signable(seen.unsignable(living))?;
     let differences = history.map(|history| seen.differences(history)).unwrap_or_default();
-    let broken = differences.iter().find(|difference| difference.scope == Scope::Tag && difference.kind != TAG_ADDED);
-    if let Some(broken) = broken.filter(|_| !options.accept_tags) {
+    let broken = differences
+        .iter()
+        .find(|difference| difference.scope == Scope::Tag && difference.kind != DifferenceKind::TagAdded);
+    if let (Some(broken), false) = (broken, options.accept_tags) {
         return Err(Error::refused(
             format!("{repo}: {broken}"),
             format!(
@@ -124,17 +134,19 @@ pub(crate) fn adoption(
         return Err(Error::unfinished(message, "if the repo is gated, set HF_TOKEN to a token with access"));
     }
     let checks = vec![
-        Check::new("inventory", true, format!("{} {how}", counted(files.len(), "file"))),
-        Check::not_checked("gate", "an adoption attests only what was seen on the Hub, not who put it there or why"),
+        Check::new(CheckName::Inventory, true, format!("{} {how}", counted(files.len(), "file"))),
+        Check::not_checked(
+            CheckName::Gate,
+            "an adoption attests only what was seen on the Hub, not who put it there or why",
+        ),
     ];
-    let living = history.filter(|history| !history.is_deleted());
     let removed_tags =
         living.iter().flat_map(|history| history.tags.keys()).filter(|name| !seen.tags.contains_key(**name));
     let facts = Adoption {
         repo: seen.state(&desk.hub_id, unrecorded_tags(desk, living, seen)?),
         renamed_from: living.map(|history| history.state.id.clone()).filter(|old| old.folded() != repo.folded()),
         differences,
-        commits: seen.since.iter().map(Commit::from).collect(),
+        commits: for_receipt(&seen.since),
         history_rewritten: living.is_some() && seen.base.is_none(),
         removed_tags: removed_tags.map(|name| (*name).clone()).collect(),
     };
@@ -156,9 +168,10 @@ pub fn abandon(desk: &mut Desk, pen: &Pen, repo: &RepoId, publish: bool) -> Resu
                     Abandonment { repo: facts.repo, differences: facts.differences, commits: facts.commits }.into();
             }
             let stop = job.map(|job| format!("the {} had got as far as: {}", job.action, job.step));
-            draft
-                .checks
-                .push(Check::not_checked("completion", stop.unwrap_or_else(|| "it was begun elsewhere".to_owned())));
+            draft.checks.push(Check::not_checked(
+                CheckName::Completion,
+                stop.unwrap_or_else(|| "it was begun elsewhere".to_owned()),
+            ));
             receipt = Some(desk.record(pen, repo, draft)?);
         }
     }

@@ -1,12 +1,12 @@
 //! The `docket-receipts` branch, on which a repo's receipts travel with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use docket_base::progress::ProgressBar;
 use docket_base::{Error, Exit, Result};
 use docket_hub::{Hub, Landing, MAIN, NewCommit, Upload};
-use docket_receipt::{Damage, FileRecord, GitId, Ledger, Receipt, RepoId, RepoPath, Sha256};
+use docket_receipt::{Damage, FileRecord, GitId, Ledger, Receipt, ReceiptId, RepoId, RepoPath, Sha256};
 use regex::Regex;
 
 use crate::pattern;
@@ -14,18 +14,31 @@ use crate::pattern;
 pub const BRANCH: &str = "docket-receipts";
 
 /// As docket names them. The branch starts from `main`, which may have a `receipts` folder of its own.
-static RECEIPT_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^receipts/[0-9T.]+Z-[a-z-]+-[0-9a-f]{12}\.json$"));
+pub(crate) static RECEIPT_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^receipts/[0-9T.]+Z-[a-z-]+-[0-9a-f]{12}\.json$"));
 
-fn holds(record: &FileRecord, receipt: &Receipt) -> bool {
+pub(crate) fn holds(record: &FileRecord, receipt: &Receipt) -> bool {
     FileRecord::of(receipt.text.as_bytes(), record.blob_format()).is_same(record)
 }
 
+/// What a branch was found to hold.
+#[derive(Default)]
+pub(crate) struct Fetched {
+    pub on_branch: HashSet<ReceiptId>,
+    /// How many of those the ledger lacked.
+    pub new: usize,
+}
+
 /// Adds to `ledger` the receipts at `head` that it lacks, and notes damaged ones in it.
-pub(crate) fn fetch(hub: &Hub, repo: &RepoId, head: &GitId, ledger: &mut Ledger) -> Result<Vec<Sha256>> {
+pub(crate) fn fetch(hub: &Hub, repo: &RepoId, head: &GitId, ledger: &mut Ledger) -> Result<Fetched> {
     let known: HashMap<String, &Receipt> = ledger.all().into_iter().map(|it| (it.file_name(), it)).collect();
     let mut files = hub.tree(repo, head)?.files;
+    let mut fetched = Fetched::default();
+    files.retain(|path, _| RECEIPT_PATH.is_match(path));
     files.retain(|path, record| {
-        RECEIPT_PATH.is_match(path) && !known.get(path.file_name()).is_some_and(|it| holds(record, it))
+        let same = known.get(path.file_name()).filter(|receipt| holds(record, receipt));
+        fetched.on_branch.extend(same.map(|receipt| receipt.id));
+        same.is_none()
     });
     let read = |&(path, record): &(&RepoPath, &FileRecord)| {
         let file = format!("{path} on the {BRANCH} branch of {repo}");
@@ -38,11 +51,11 @@ pub(crate) fn fetch(hub: &Hub, repo: &RepoId, head: &GitId, ledger: &mut Ledger)
             })),
         }
     };
-    let mut fetched = Vec::new();
     for read in hub.each(&Vec::from_iter(&files), read)? {
         match read {
             Ok(receipt) => {
-                fetched.push(receipt.id);
+                fetched.on_branch.insert(receipt.id);
+                fetched.new += 1;
                 ledger.insert(receipt);
             }
             Err(damage) => ledger.damage.push(damage),

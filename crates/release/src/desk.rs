@@ -2,13 +2,16 @@
 
 use docket_base::{Error, Result};
 use docket_hub::Hub;
+use docket_receipt::facts::Visibility;
 use docket_receipt::{
-    Draft, History, HubId, Kind, Ledger, Notary, Receipt, RepoId, SecretKey, Trust, TrustFile, Workspace,
+    Draft, History, HubId, Kind, Ledger, Notary, PublicKey, Receipt, ReceiptId, RepoId, SecretKey, Trust, TrustFile,
+    Workspace,
 };
 
 use crate::branch::{self, BRANCH};
+use crate::exposure;
 use crate::journal::Journal;
-use crate::observe::{Observation, glance};
+use crate::observe::{Observation, fetch_refs};
 use crate::policy::BuiltIn;
 
 /// How often to try a receipts branch that others keep moving.
@@ -21,6 +24,8 @@ pub struct Desk {
     pub policies: BuiltIn,
     /// The workspace's receipts, and those read from the Hub since.
     pub ledger: Ledger,
+    /// The user's key, if it is known. A dry run needs none.
+    pub signer: Option<PublicKey>,
     keys: TrustFile,
 }
 
@@ -32,17 +37,31 @@ pub struct Pen {
 
 impl Desk {
     /// For looking only.
-    pub fn open(workspace: &Workspace, hub: Hub, policies: BuiltIn) -> Result<Self> {
-        let (hub_id, ledger, keys) = (hub.id()?, workspace.ledger()?, workspace.own_keys()?);
-        Ok(Self { workspace: workspace.clone(), hub, hub_id, policies, ledger, keys })
+    pub fn open(workspace: &Workspace, hub: Hub, policies: BuiltIn, signer: Option<PublicKey>) -> Result<Self> {
+        let mut desk = Self {
+            workspace: workspace.clone(),
+            hub_id: hub.id()?,
+            hub,
+            policies,
+            ledger: workspace.ledger()?,
+            signer,
+            keys: workspace.own_keys()?,
+        };
+        desk.apply_trust();
+        Ok(desk)
     }
 
     /// Takes the lock before it reads the ledger, so that what it reads stays true.
-    pub fn open_with_pen(workspace: &Workspace, hub: Hub, policies: BuiltIn) -> Result<(Self, Pen)> {
-        let (key, journal) = (SecretKey::load()?, Journal::open(workspace, &hub.id()?)?);
-        let desk = Self::open(workspace, hub, policies)?;
+    pub fn open_with_pen(workspace: &Workspace, hub: Hub, policies: BuiltIn, key: SecretKey) -> Result<(Self, Pen)> {
+        let journal = Journal::open(workspace, &hub.id()?)?;
+        let desk = Self::open(workspace, hub, policies, Some(key.public()))?;
         let notary = Notary::new(workspace, key, &desk.ledger)?;
         Ok((desk, Pen { journal, notary }))
+    }
+
+    fn apply_trust(&mut self) {
+        let trust = self.trust();
+        self.ledger.apply_trust(|receipt| trust.accepts(receipt));
     }
 
     pub(crate) fn trust(&self) -> Trust {
@@ -51,21 +70,25 @@ impl Desk {
 
     /// Looks at a repo, and reads any new receipts on its branch. `None` if it is absent or hidden.
     pub(crate) fn observe(&mut self, repo: &RepoId) -> Result<Option<Observation>> {
-        let Some((info, refs)) = glance(&self.hub, repo)? else { return Ok(None) };
-        if let Some(head) = refs.branches.get(BRANCH) {
-            branch::fetch(&self.hub, &info.id, head, &mut self.ledger)?;
-            if let Some(damage) = std::mem::take(&mut self.ledger.damage).pop() {
-                return Err(damage.error);
-            }
+        let Some((info, refs)) = fetch_refs(&self.hub, repo)? else { return Ok(None) };
+        let fetched = refs.branches.get(BRANCH).map(|head| branch::fetch(&self.hub, &info.id, head, &mut self.ledger));
+        let fetched = fetched.transpose()?.unwrap_or_default();
+        if let Some(damage) = std::mem::take(&mut self.ledger.damage).pop() {
+            return Err(damage.error);
+        }
+        if fetched.new > 0 {
+            self.apply_trust();
         }
         let history = self.ledger.history(&self.hub_id, &info.id).or_else(|| self.ledger.history(&self.hub_id, repo));
-        Observation::new(&self.hub, (info, refs), history.as_ref()).map(Some)
+        let seen = Observation::new(&self.hub, (info, refs), history.as_ref())?;
+        Ok(Some(Observation { on_branch: fetched.on_branch, ..seen }))
     }
 
     /// A repo's chain, which must be whole and signed by trusted keys before anything is added to it.
     pub(crate) fn history(&self, repo: &RepoId) -> Result<Option<History<'_>>> {
-        let Some(history) = self.ledger.history(&self.hub_id, repo) else { return Ok(None) };
         let trust = self.trust();
+        self.ledger.about(&self.hub_id, repo).try_for_each(|receipt| trust.require(receipt))?;
+        let Some(history) = self.ledger.history(&self.hub_id, repo) else { return Ok(None) };
         for receipt in &history.receipts {
             trust.require(receipt)?;
             if let Some(missing) = receipt.previous.iter().find(|id| self.ledger.get(id).is_none()) {
@@ -79,14 +102,20 @@ impl Desk {
     /// Whether this repo's receipts go on its branch: yes, unless it was released without one.
     pub(crate) fn receipts_travel(&self, seen: &Observation) -> bool {
         let history = self.ledger.history(&self.hub_id, &seen.info.id);
-        let was_released = history.is_some_and(|it| it.this_life().any(|receipt| receipt.kind() == Kind::Release));
+        let was_released =
+            history.is_some_and(|it| it.since_last_deletion().any(|receipt| receipt.kind() == Kind::Release));
         seen.receipts_head().is_some() || !was_released
+    }
+
+    /// What belongs on a repo's branch: its chain, `evidence`, and all that those rest on.
+    pub(crate) fn for_branch(&self, repo: &RepoId, evidence: &[ReceiptId]) -> Result<Vec<&Receipt>> {
+        let heads = self.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
+        Ok(self.ledger.closure(heads.into_iter().chain(evidence.iter().copied())))
     }
 
     /// Stores a repo's chain, and all that it rests on, in the workspace.
     pub(crate) fn keep(&self, repo: &RepoId) -> Result<()> {
-        let heads = self.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
-        self.ledger.closure(heads).into_iter().try_for_each(|receipt| self.workspace.keep(receipt).map(drop))
+        self.for_branch(repo, &[])?.into_iter().try_for_each(|receipt| self.workspace.keep(receipt).map(drop))
     }
 
     /// Signs a receipt into the workspace, and leaves the Hub alone.
@@ -111,10 +140,12 @@ impl Desk {
         for _ in 0..PUSH_TRIES {
             let seen = self.observe(repo)?.ok_or_else(|| vanished(repo))?;
             let new = next(self, &seen)?.map(|draft| pen.notary.sign(draft)).transpose()?;
-            let heads = self.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
-            let mut receipts =
-                self.ledger.closure(heads.into_iter().chain(new.iter().flat_map(Receipt::parents).copied()));
+            let parents: Vec<ReceiptId> = new.iter().flat_map(Receipt::parents).copied().collect();
+            let mut receipts = self.for_branch(repo, &parents)?;
             receipts.extend(&new);
+            if travels && seen.info.visibility == Visibility::Public {
+                exposure::ensure_publishable(&receipts, &seen)?;
+            }
             if !travels || branch::push(&self.hub, &seen.info.id, seen.receipts_head(), &receipts)? {
                 new.into_iter().for_each(|receipt| self.ledger.insert(receipt));
                 self.keep(repo)?;

@@ -97,6 +97,7 @@ pub fn draft(root: &Path, folder: &Path, repo: RepoId, license: Option<License>)
             folder.to_owned()
         },
         visibility: None,
+        gated: None,
         tag: None,
         license: None,
         publish_receipts: None,

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::facts::{Import, RepoState, TagState, Visibility};
 use docket_receipt::{
-    Check, Draft, Facts, FileRecord, GitId, HubId, Inventory, Ledger, Notary, Receipt, RepoId, TagName, Workspace,
+    Check, CheckName, Draft, Facts, FileRecord, GitId, HubId, Inventory, Ledger, Notary, Receipt, RepoId, TagName,
+    Workspace,
 };
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -81,7 +82,7 @@ fn claims(path: &Path, hub: Option<&HubId>) -> Result<Vec<Claim>> {
             hub: hub.cloned().unwrap_or_else(|| docket_hub::HUGGING_FACE.parse().expect("a URL")),
             id,
             visibility: if is_private { Visibility::Private } else { Visibility::Public },
-            gated: part.value.pointer(&format!("{state}/gated")).and_then(Value::as_str).map(str::to_owned),
+            gated: part.optional(&format!("{state}/gated"))?.unwrap_or_default(),
             attributes: None,
             tags: part.optional("/tag")?.map(own_tag).into_iter().collect(),
             commit,
@@ -138,7 +139,10 @@ pub fn import(workspace: &Workspace, notary: &Notary, paths: &[PathBuf], hub: Op
         .flat_map(|claim| claim.targets.iter().filter_map(|(name, target)| Some((target, claim.preserved.get(name)?))));
     let commit_of: BTreeMap<GitId, GitId> = pairs.map(|(target, commit)| (target.clone(), commit.clone())).collect();
 
-    let (mut ledger, mut receipts) = (workspace.ledger()?, Vec::new());
+    let mut ledger = workspace.ledger()?;
+    let trust = workspace.trust(&ledger)?;
+    ledger.apply_trust(|receipt| trust.accepts(receipt));
+    let mut receipts = Vec::new();
     for claim in claims {
         if let Some(draft) = draft(&ledger, claim, &commit_of)? {
             let receipt = notary.sign(draft)?;
@@ -170,7 +174,8 @@ fn draft(ledger: &Ledger, claim: Claim, commit_of: &BTreeMap<GitId, GitId>) -> R
             facts.repo.tags.entry(name).or_insert(TagState { commit, target, licenses: Vec::new(), files: None });
         }
     }
-    let checks = vec![Check::not_checked("claims", "copied from an unsigned receipt; docket observed none of them")];
+    let checks =
+        vec![Check::not_checked(CheckName::Claims, "copied from an unsigned receipt; docket observed none of them")];
     Ok(Some(Draft {
         previous: history.map(|it| it.head_ids()).unwrap_or_default(),
         checks,

@@ -6,18 +6,20 @@ pub mod adopt;
 mod apply;
 mod attributes;
 pub mod audit;
+mod baseline;
 mod branch;
 pub mod bundle;
 pub mod card;
 pub mod delete;
 mod desk;
 pub mod draft;
+mod exposure;
 mod fault;
 mod gate;
-mod hub_edits;
 pub mod import;
 mod journal;
 mod json_fields;
+mod keys;
 mod license;
 mod manifest;
 mod observe;
@@ -28,18 +30,23 @@ mod public;
 pub mod pull;
 mod release;
 pub mod relicense;
+mod secrets;
+mod seed;
 mod source;
+mod stale;
 pub mod status;
 pub mod verify;
 
 use docket_base::document::{NamedSchema, schema};
 
 pub use desk::{Desk, Pen};
+pub use exposure::describe as describe_exposed;
 pub use fault::Fault;
 pub use gate::data::{Clearance, Data};
-pub use license::{License, is_license_file};
+pub use keys::Keys;
+pub use license::License;
 pub use manifest::{Manifest, ensure_distinct};
-pub use release::{Release, RepoRelease};
+pub use release::{Release, ReleaseOptions, RepoRelease};
 
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {

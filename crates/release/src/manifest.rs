@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use docket_base::document::{self, VersionOne};
 use docket_base::{Document, Error, Result};
-use docket_receipt::facts::Visibility;
-use docket_receipt::{RepoId, TagName};
+use docket_receipt::facts::{Gating, Visibility};
+use docket_receipt::{RepoId, RepoKind, TagName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,8 @@ pub struct Entry {
     pub policy: String,
     /// Left out: unchanged, or private for a new repo.
     pub visibility: Option<Visibility>,
+    /// How requests for the files are approved. Left out: unchanged, or off for a new repo.
+    pub gated: Option<Gating>,
     pub tag: Option<TagName>,
     pub license: Option<String>,
     pub publish_receipts: Option<bool>,
@@ -68,6 +70,10 @@ impl Manifest {
             if entry.folder.as_os_str().is_empty() {
                 let message = format!("{}: the folder of {} is blank", path.display(), entry.id);
                 return Err(Error::input(message, "name the folder to release"));
+            }
+            if entry.id.kind == RepoKind::Space && entry.gated.is_some_and(|gating| gating != Gating::Off) {
+                let message = format!("{}: {} is a Space, which the Hub cannot gate", path.display(), entry.id);
+                return Err(Error::input(message, "leave out `gated`, or keep the Space private"));
             }
             entry.tag = entry.tag.take().or(manifest.tag.clone());
             entry.license = entry.license.take().or(manifest.license.clone());

@@ -1,15 +1,18 @@
 //! What a repo looks like on the Hub now, and how that differs from its receipts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use docket_base::Result;
 use docket_hub::{CommitInfo, Hub, Info, MAIN, Refs, Tree};
-use docket_receipt::facts::{Difference, RepoState, Scope, TagState};
+use docket_receipt::facts::{Commit, Difference, DifferenceKind, RepoState, Scope, TagState};
 use docket_receipt::folder::ATTRIBUTES;
-use docket_receipt::{Change, FileRecord, GitId, History, HubId, Inventory, Likeness, RepoId, TagName, changes};
+use docket_receipt::{
+    Change, FileChange, FileRecord, GitId, History, HubId, Inventory, Likeness, ReceiptId, RepoId, TagName, changes,
+};
 
 use crate::branch::BRANCH;
 use crate::plan::marked_content;
+use crate::{secrets, seed};
 
 pub(crate) const ABSENT: &str = "absent";
 
@@ -24,16 +27,35 @@ pub struct Observation {
     pub since: Vec<CommitInfo>,
     /// The last receipt's commit, unless history was rewritten. With no receipt, the newest commit that is not docket's.
     pub base: Option<GitId>,
+    /// With no receipt: the files at `base`, if they are only those that the Hub gives a new Space.
+    pub seed: Inventory,
+    /// The receipts that the repo's branch holds.
+    pub on_branch: HashSet<ReceiptId>,
 }
 
 /// A repo's settings and refs, read so that they agree on where `main` is.
-pub(crate) fn glance(hub: &Hub, repo: &RepoId) -> Result<Option<(Info, Refs)>> {
+pub(crate) fn fetch_refs(hub: &Hub, repo: &RepoId) -> Result<Option<(Info, Refs)>> {
     let Some(mut info) = hub.info(repo, None)? else { return Ok(None) };
     let refs = hub.refs(&info.id)?;
     if let Some(head) = refs.branches.get(MAIN).filter(|head| **head != info.commit) {
         info = hub.existing(&info.id, Some(head))?;
     }
     Ok(Some((info, refs)))
+}
+
+fn seed_at(hub: &Hub, repo: &RepoId, commit: &CommitInfo) -> Result<Inventory> {
+    if !seed::may_be_seed(repo, commit) || hub.commits(repo, &commit.id, |_| false)?.len() > 1 {
+        return Ok(Inventory::new());
+    }
+    let tree = hub.tree(repo, &commit.id)?;
+    Ok(if seed::is_seed(repo, commit, &tree) { tree.files } else { Inventory::new() })
+}
+
+/// Commits as a receipt lists them.
+pub(crate) fn for_receipt(commits: &[CommitInfo]) -> Vec<Commit> {
+    let commit =
+        |it: &CommitInfo| Commit { id: it.id.clone(), title: secrets::withheld(&it.title), date: it.date.clone() };
+    commits.iter().map(commit).collect()
 }
 
 impl Observation {
@@ -55,14 +77,19 @@ impl Observation {
             Some(history) => commit.id == history.state.commit,
             None => marked_content(commit).is_none(),
         };
-        let (since, base) = if history.is_some_and(|history| history.state.commit == info.commit) {
-            (Vec::new(), Some(info.commit.clone()))
-        } else {
-            let mut since = hub.commits(&info.id, &info.commit, is_base)?;
-            let base = since.pop_if(|commit| is_base(commit)).map(|commit| commit.id);
-            (since, base)
-        };
-        Ok(Self { tree: hub.tree(&info.id, &info.commit)?, info, refs, tags, since, base })
+        let mut since = Vec::new();
+        let mut base = Some(info.commit.clone());
+        let mut seed = Inventory::new();
+        if history.is_none_or(|history| history.state.commit != info.commit) {
+            since = hub.commits(&info.id, &info.commit, is_base)?;
+            let oldest = since.pop_if(|commit| is_base(commit));
+            if let (None, Some(oldest)) = (history, &oldest) {
+                seed = seed_at(hub, &info.id, oldest)?;
+            }
+            base = oldest.map(|commit| commit.id);
+        }
+        let tree = hub.tree(&info.id, &info.commit)?;
+        Ok(Self { tree, info, refs, tags, since, base, seed, on_branch: HashSet::new() })
     }
 
     pub(crate) fn receipts_head(&self) -> Option<&GitId> {
@@ -95,51 +122,118 @@ impl Observation {
         self.tags.get(name) == Some(&state.commit) || is_unpeeled_match
     }
 
-    /// Everything about the repo's name, visibility, tags and `main` that is not as `history` left it.
-    pub(crate) fn differences(&self, history: &History) -> Vec<Difference> {
-        let (recorded, info) = (history.state, &self.info);
-        if history.is_deleted() {
-            let observed = format!("a {} repo at {}", info.visibility, info.commit);
-            return vec![Difference::new(Scope::Repo, "deleted name is back", &recorded.id, ABSENT, observed)];
+    /// What is on the Hub that no receipt could record, and so must go before anything is signed.
+    pub(crate) fn unsignable(&self, history: Option<&History>) -> Vec<Difference> {
+        let mut found = irregular_files(Scope::Main, None, &self.tree);
+        for (name, target) in &self.refs.irregular_tags {
+            found.push(Difference::new(Scope::Tag, DifferenceKind::TagAdded, name, ABSENT, target));
         }
-        let mut found = Vec::new();
-        if recorded.id.folded() != info.id.folded() {
-            found.push(Difference::new(Scope::Repo, "renamed", &recorded.id, &recorded.id, &info.id));
-        }
-        if recorded.visibility != info.visibility {
+        let was_tag = |name: &str| history.is_some_and(|it| it.has_had_tag(name)) || self.tags.contains_key(name);
+        // A download by name cannot tell the branch from the tag.
+        for (name, commit) in self.other_branches().filter(|(name, _)| was_tag(name)) {
+            let observed = format!("a branch at {commit}");
             found.push(Difference::new(
-                Scope::Repo,
-                VISIBILITY_CHANGED,
-                &info.id,
-                recorded.visibility,
-                info.visibility,
+                Scope::Tag,
+                DifferenceKind::BranchNamedLikeTag,
+                name,
+                "no such branch",
+                observed,
             ));
         }
+        found
+    }
+
+    /// The branches that receipts do not cover.
+    pub(crate) fn other_branches(&self) -> impl Iterator<Item = (&String, &GitId)> {
+        self.refs.branches.iter().filter(|(name, _)| ![MAIN, BRANCH].contains(&name.as_str()))
+    }
+
+    /// Everything about the repo's name, settings, tags and `main` that is not as `history` left it.
+    pub(crate) fn differences(&self, history: &History) -> Vec<Difference> {
+        if history.is_deleted() {
+            let observed = format!("a {} repo at {}", self.info.visibility, self.info.commit);
+            return vec![Difference::new(
+                Scope::Repo,
+                DifferenceKind::DeletedNameIsBack,
+                &history.state.id,
+                ABSENT,
+                observed,
+            )];
+        }
+        let unsignable = self.unsignable(Some(history));
+        [self.changed_settings(history.state), self.changed_tags(history), self.changed_main(history), unsignable]
+            .concat()
+    }
+
+    fn changed_settings(&self, recorded: &RepoState) -> Vec<Difference> {
+        let info = &self.info;
+        let mut found = Vec::new();
+        if recorded.id.folded() != info.id.folded() {
+            found.push(Difference::new(Scope::Repo, DifferenceKind::Renamed, &recorded.id, &recorded.id, &info.id));
+        }
+        if recorded.visibility != info.visibility {
+            let kind = DifferenceKind::VisibilityChanged;
+            found.push(Difference::new(Scope::Repo, kind, &info.id, recorded.visibility, info.visibility));
+        }
+        if recorded.gated != info.gated {
+            found.push(Difference::new(
+                Scope::Repo,
+                DifferenceKind::GatingChanged,
+                &info.id,
+                recorded.gated,
+                info.gated,
+            ));
+        }
+        found
+    }
+
+    fn changed_tags(&self, history: &History) -> Vec<Difference> {
+        let mut found = Vec::new();
         for (name, tag) in history.tags.iter().filter(|(name, tag)| !self.tag_is_as_recorded(name, tag.state)) {
             found.push(match self.tags.get(*name) {
-                Some(commit) => Difference::new(Scope::Tag, "tag moved", name, &tag.state.commit, commit),
-                None => Difference::new(Scope::Tag, "tag deleted", name, &tag.state.commit, ABSENT),
+                Some(commit) => Difference::new(Scope::Tag, DifferenceKind::TagMoved, name, &tag.state.commit, commit),
+                None => Difference::new(Scope::Tag, DifferenceKind::TagDeleted, name, &tag.state.commit, ABSENT),
             });
         }
         for (name, commit) in self.tags.iter().filter(|(name, _)| !history.tags.contains_key(name)) {
-            found.push(Difference::new(Scope::Tag, TAG_ADDED, name, ABSENT, commit));
+            // A name that was signed for, deleted and then used again has moved all the same.
+            found.push(match history.removed_tags.get(name).filter(|old| old.state.commit != *commit) {
+                Some(old) => Difference::new(Scope::Tag, DifferenceKind::TagMoved, name, &old.state.commit, commit),
+                None => Difference::new(Scope::Tag, DifferenceKind::TagAdded, name, ABSENT, commit),
+            });
         }
-        if recorded.commit != info.commit {
-            let kind = if self.base.is_some() { "main moved" } else { "history rewritten" };
-            found.push(Difference::new(Scope::Main, kind, MAIN, &recorded.commit, &info.commit));
+        found
+    }
+
+    fn changed_main(&self, history: &History) -> Vec<Difference> {
+        let recorded = history.state;
+        let mut found = Vec::new();
+        if recorded.commit != self.info.commit {
+            let kind = if self.base.is_some() { DifferenceKind::MainMoved } else { DifferenceKind::HistoryRewritten };
+            found.push(Difference::new(Scope::Main, kind, MAIN, &recorded.commit, &self.info.commit));
         }
         found.extend(file_differences(Scope::Main, None, &history.last.files, &self.tree.files));
         if let Some((old, new)) = recorded.attributes.as_ref().zip(self.tree.attributes.as_ref())
             && old.compare(new) == Likeness::Different
         {
-            found.push(Difference::new(Scope::Main, "file changed", ATTRIBUTES, old, new));
+            found.push(Difference::new(Scope::Main, DifferenceKind::FileChanged, ATTRIBUTES, old, new));
         }
         found
     }
 }
 
-pub(crate) const TAG_ADDED: &str = "tag added";
-pub(crate) const VISIBILITY_CHANGED: &str = "visibility changed";
+fn subject(path: &str, tag: Option<&str>) -> String {
+    tag.map_or_else(|| path.to_owned(), |tag| format!("{path} at {tag}"))
+}
+
+/// No receipt can list these files, so each is one too many.
+pub(crate) fn irregular_files(scope: Scope, tag: Option<&str>, tree: &Tree) -> Vec<Difference> {
+    let added = |(path, record): (&String, &FileRecord)| {
+        let observed = format!("{record}, under a name that no receipt can hold");
+        Difference::new(scope, DifferenceKind::FileAdded, subject(path, tag), ABSENT, observed)
+    };
+    tree.irregular.iter().map(added).collect()
+}
 
 /// Files known to differ. Those with no digest in common are left to the caller.
 pub(crate) fn file_differences(
@@ -148,16 +242,25 @@ pub(crate) fn file_differences(
     expected: &Inventory,
     observed: &Inventory,
 ) -> Vec<Difference> {
-    let describe = |record: Option<FileRecord>| record.map_or_else(|| ABSENT.to_owned(), |record| record.to_string());
-    let differences = changes(expected, observed).into_iter().filter_map(|file| {
+    described_differences(scope, tag, changes(expected, observed), FileRecord::to_string)
+}
+
+/// The same, with the caller's own words for each record.
+pub(crate) fn described_differences(
+    scope: Scope,
+    tag: Option<&str>,
+    changes: Vec<FileChange>,
+    describe: fn(&FileRecord) -> String,
+) -> Vec<Difference> {
+    let describe = |record: Option<FileRecord>| record.as_ref().map_or_else(|| ABSENT.to_owned(), describe);
+    let differences = changes.into_iter().filter_map(|file| {
         let kind = match file.change {
-            Change::Added => "file added",
-            Change::Changed => "file changed",
-            Change::Removed => "file missing",
+            Change::Added => DifferenceKind::FileAdded,
+            Change::Changed => DifferenceKind::FileChanged,
+            Change::Removed => DifferenceKind::FileMissing,
             Change::Unverified => return None,
         };
-        let subject = tag.map_or_else(|| file.path.to_string(), |tag| format!("{} at {tag}", file.path));
-        Some(Difference::new(scope, kind, subject, describe(file.before), describe(file.after)))
+        Some(Difference::new(scope, kind, subject(&file.path, tag), describe(file.before), describe(file.after)))
     });
     differences.collect()
 }

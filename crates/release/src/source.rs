@@ -1,21 +1,65 @@
 //! The workspace's own git commit, where it is the root of a git repo.
 
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::facts::SourceCommit;
-use docket_receipt::{Check, Workspace};
+use docket_receipt::{Check, CheckName, FileRecord, GitId, RepoPath, Workspace};
 use git2::{Oid, Repository, RepositoryOpenFlags, StatusOptions};
 
 use crate::fault::{Fault, check};
-
-const SOURCE: &str = "source";
 
 /// Its faults stop `--publish`, and only show in a dry run.
 pub struct Pin {
     pub commit: Option<SourceCommit>,
     pub check: Check,
     pub faults: Vec<Fault>,
+}
+
+fn open(root: &Path) -> Result<Repository, git2::Error> {
+    Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::FROM_ENV, [root])
+}
+
+/// A release folder as an earlier commit of the workspace has it. Whatever differs now was changed knowingly.
+pub(crate) struct Ancestor {
+    repository: Repository,
+    tree: Oid,
+    /// Of the folder in the workspace.
+    place: PathBuf,
+}
+
+impl Ancestor {
+    /// `None` unless the workspace's commit is `commit` or descends from it, and git kept `folder` there.
+    pub(crate) fn open(workspace: &Workspace, commit: &GitId, folder: &Path) -> Option<Self> {
+        let repository = open(&workspace.root).ok()?;
+        let place: PathBuf = folder.canonicalize().ok()?.strip_prefix(workspace.root.canonicalize().ok()?).ok()?.into();
+        let tree = {
+            let head = repository.head().ok()?.target()?;
+            let commit = repository.revparse_single(commit).ok()?.peel_to_commit().ok()?;
+            if head != commit.id() && !repository.graph_descendant_of(head, commit.id()).ok()? {
+                return None;
+            }
+            commit.tree().ok()?.get_path(&place).ok()?.id()
+        };
+        Some(Self { repository, tree, place })
+    }
+
+    /// Whether the folder had just this version of a file, itself or as an LFS pointer. `None` is no file.
+    pub(crate) fn holds(&self, path: &RepoPath, version: Option<&FileRecord>) -> bool {
+        let entry = self.repository.find_tree(self.tree).and_then(|tree| tree.get_path(Path::new(&**path)));
+        let blob = entry.and_then(|entry| self.repository.find_blob(entry.id())).ok();
+        match (blob, version) {
+            (Some(blob), Some(version)) => {
+                let pointer = version.sha256.map(|digest| format!("oid sha256:{digest}\nsize {}\n", version.bytes));
+                pointer.is_some_and(|pointer| blob.content().ends_with(pointer.as_bytes()))
+                    || FileRecord::of(blob.content(), version.blob_format()).is_same(version)
+            }
+            // A file that git ignores was never there to be removed.
+            (None, None) => !self.repository.is_path_ignored(self.place.join(&**path)).unwrap_or(true),
+            _ => false,
+        }
+    }
 }
 
 pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
@@ -25,30 +69,44 @@ pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
         let why = "the workspace is not the root of a git repo";
         if must_be_pushed {
             faults.push(Fault::new(
-                SOURCE,
+                CheckName::Source,
                 root.display(),
                 why,
                 "the policy demands a pushed commit: run `git init` there",
             ));
         }
-        return Ok(Pin { commit: None, check: Check::not_checked(SOURCE, why), faults });
+        return Ok(Pin { commit: None, check: Check::not_checked(CheckName::Source, why), faults });
     }
-    let flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::FROM_ENV;
-    let repository = Repository::open_ext(root, flags, [root]).reading(root);
+    let repository = open(root).reading(root);
     let repository = repository.map_err(|error| Error { help: "see what `git status` says there".into(), ..error })?;
     for path in uncommitted(&repository, workspace)? {
-        faults.push(Fault::new(SOURCE, path, "it has uncommitted changes", "commit it, or add it to .gitignore"));
+        faults.push(Fault::new(
+            CheckName::Source,
+            path,
+            "it has uncommitted changes",
+            "commit it, or add it to .gitignore",
+        ));
     }
     let Some(head) = repository.head().ok().and_then(|head| head.target()) else {
-        faults.push(Fault::new(SOURCE, root.display(), "the git repo has no commit yet", "commit the workspace"));
-        return Ok(Pin { commit: None, check: check(SOURCE, &faults, "there is no commit"), faults });
+        faults.push(Fault::new(
+            CheckName::Source,
+            root.display(),
+            "the git repo has no commit yet",
+            "commit the workspace",
+        ));
+        return Ok(Pin { commit: None, check: check(CheckName::Source, &faults, "there is no commit"), faults });
     };
     if must_be_pushed && !is_pushed(&repository, workspace, head)? {
         let fix = "run `git push`, or `git fetch` if others have pushed since";
-        faults.push(Fault::new(SOURCE, head, "no remote has this commit, and the policy demands that one does", fix));
+        faults.push(Fault::new(
+            CheckName::Source,
+            head,
+            "no remote has this commit, and the policy demands that one does",
+            fix,
+        ));
     }
     let pushed = if must_be_pushed { ", and its remote's own refs" } else { "" };
-    let check = check(SOURCE, &faults, format!("the working tree against commit {head}{pushed}"));
+    let check = check(CheckName::Source, &faults, format!("the working tree against commit {head}{pushed}"));
     Ok(Pin { commit: Some(SourceCommit { commit: head.to_string().parse().reading(root)? }), check, faults })
 }
 

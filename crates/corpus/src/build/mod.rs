@@ -9,7 +9,7 @@ use std::path::Path;
 use docket_base::progress::{self, ProgressBar};
 use docket_base::{Error, Result, output};
 use docket_receipt::facts::{self, CorpusSource};
-use docket_receipt::{Check, Sha256, folder};
+use docket_receipt::{Check, CheckName, Sha256, folder};
 use rayon::prelude::*;
 
 use crate::catalog::Writer;
@@ -103,12 +103,12 @@ pub fn build(inputs: &[Input], options: &Options, folder: &Path) -> Result<Built
     let (kept, dropped) = (facts.kept, facts.dropped.values().sum::<u64>());
     let checks = vec![
         Check::new(
-            "accounting",
+            CheckName::Accounting,
             read == kept + dropped,
             format!("{read} records read, {kept} kept, {dropped} dropped"),
         ),
         Check::new(
-            "catalog",
+            CheckName::Catalog,
             cataloged == kept,
             format!("{cataloged} recipes in the catalog, {kept} rows in the arrays"),
         ),

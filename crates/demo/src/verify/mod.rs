@@ -11,7 +11,7 @@ use docket_base::progress::{self, counted};
 use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_links::{Linker, summarise};
-use docket_receipt::{Check, Inventory, facts};
+use docket_receipt::{Check, CheckName, Inventory, facts};
 use docket_search::Ranker;
 use rayon::prelude::*;
 
@@ -76,13 +76,13 @@ pub fn verify(corpus: &Corpus, linker: &Linker, ranker: &Ranker, root: &Path) ->
     );
     let checks = vec![
         Check::new(
-            "files",
+            CheckName::Files,
             files.len() == manifest.files.len() + 1,
             format!("{} against the manifest", counted(files.len(), "file")),
         ),
-        Check::new("rows", (seen.rows, seen.slots) == (records, slots), format!("{rows}, against the corpus")),
+        Check::new(CheckName::Rows, (seen.rows, seen.slots) == (records, slots), format!("{rows}, against the corpus")),
         Check::new(
-            "shards",
+            CheckName::Shards,
             seen.shards == shards.iter().sum::<usize>(),
             format!(
                 "{} with only the corpus's titles, lines and addresses, and {}",
@@ -90,7 +90,11 @@ pub fn verify(corpus: &Corpus, linker: &Linker, ranker: &Ranker, root: &Path) ->
                 counted(offered, "card link")
             ),
         ),
-        Check::new("search", queries > 0, format!("{queries} searches of the search file equal those of the corpus")),
+        Check::new(
+            CheckName::Search,
+            queries > 0,
+            format!("{queries} searches of the search file equal those of the corpus"),
+        ),
     ];
     let facts =
         facts::Index { records: records as u64, slots: slots as u64, sources, links, generated: manifest.generated };

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use docket_base::{Error, Result};
 use docket_corpus::{Chemistry, Corpus, Split, Vocabulary};
-use docket_receipt::Check;
 use docket_receipt::facts::BaseModel;
+use docket_receipt::{Check, CheckName};
 use docket_search::Ingredient;
 use rand::SeedableRng;
 
@@ -75,13 +75,13 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);
     let (counted, eligible) = (records.len() as u64, if declaration.hold_out { in_split } else { job.receipt.kept });
     let how = format!("pairs were counted in {counted} of the hashed corpus's {eligible} eligible records");
-    let mut checks = vec![Check::new("records", counted == eligible, how)];
+    let mut checks = vec![Check::new(CheckName::Records, counted == eligible, how)];
     checks.extend(plan.chemistry.as_ref().map(|chemistry| {
         let mut known: Vec<_> = chemistry.pairs().map(|(ingredient, _)| ingredient).collect();
         known.sort_unstable();
         known.dedup();
         Check::not_checked(
-            "chemistry",
+            CheckName::Chemistry,
             format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size()),
         )
     }));

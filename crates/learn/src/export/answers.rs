@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use docket_base::{Document, Result, document};
-use docket_receipt::{Check, FileRecord, Sha256};
+use docket_receipt::{Check, CheckName, FileRecord, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ pub fn check(model: &dyn TextModel, folder: &Path) -> Result<Vec<Check>> {
             values.iter().filter(|(name, value)| found(*name).is_some_and(|it| (it - *value).abs() <= TOLERANCE));
         let (count, total) = (count.count(), values.len());
         let how = format!("{count} of {total} values for {question:?} are as recorded, within {TOLERANCE}");
-        Check::new("prediction", count == total, how)
+        Check::new(CheckName::Prediction, count == total, how)
     };
     Ok(recorded.answers.iter().map(repeat).collect())
 }

@@ -9,7 +9,7 @@ mod verification;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, IoContext, Result, document, output};
-use docket_receipt::{Check, Inventory, changes, facts};
+use docket_receipt::{Check, CheckName, Inventory, changes, facts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -98,7 +98,7 @@ fn write_ingredient_models(parts: &[Part], folder: &Path) -> Result<(Vec<Check>,
             preserved.keys().try_for_each(|path| copy(&path.under(&model.folder), &path.under(folder)))?;
             let changed = changes(&preserved, &docket_receipt::folder::inventory(folder)?).len();
             let how = format!("{changed} of {} copied files differ from the earlier export's receipt", preserved.len());
-            checks.push(Check::new("earlier files", changed == 0, how));
+            checks.push(Check::new(CheckName::EarlierFiles, changed == 0, how));
             checks.extend(verification::check(folder)?);
         }
     }

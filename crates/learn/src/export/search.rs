@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use docket_base::{Document, Result, document};
-use docket_receipt::{Check, Sha256};
+use docket_receipt::{Check, CheckName, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,12 +46,12 @@ pub fn write_ranker(run: &Part, model: &Part, folder: &Path) -> Result<Vec<Check
     let queries = report.fewest_live_queries();
     let checks = [
         Check::new(
-            "one corpus",
+            CheckName::OneCorpus,
             ours == theirs,
             format!("the ranker's is {}, and the predictor's {}", ours.short(), theirs.short()),
         ),
         Check::new(
-            "live evaluation",
+            CheckName::LiveEvaluation,
             queries >= MIN_LIVE_QUERIES,
             format!("{queries} queries or more in each partition, of {MIN_LIVE_QUERIES} needed"),
         ),

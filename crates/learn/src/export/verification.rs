@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use docket_base::{Document, Result, document};
-use docket_receipt::{Check, FileRecord, Sha256};
+use docket_receipt::{Check, CheckName, FileRecord, Sha256};
 use docket_search::{Ingredient, MAX_LENGTH};
 use rand::prelude::*;
 use schemars::JsonSchema;
@@ -64,12 +64,12 @@ impl Verification {
         let contexts = PARITY_SIZES.len() * PARITY_CONTEXTS;
         let checks = vec![
             Check::new(
-                "tensors",
+                CheckName::Tensors,
                 checkpoint == trained.checkpoint()?,
                 format!("{} reloaded tensors compared with the run's", checkpoint.0.len()),
             ),
             Check::new(
-                "reload parity",
+                CheckName::ReloadParity,
                 equal == contexts,
                 format!("{equal} of {contexts} seeded contexts gave identical logits"),
             ),
@@ -114,7 +114,7 @@ pub fn check(folder: &Path) -> Result<Vec<Check>> {
             top.len(),
             context.join(", ")
         );
-        Ok(Check::new("prediction", count == top.len(), how))
+        Ok(Check::new(CheckName::Prediction, count == top.len(), how))
     };
     recorded.predictions.iter().map(repeat).collect()
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use docket_base::{Document, progress};
 use docket_corpus::Split;
-use docket_receipt::Check;
 use docket_receipt::facts::Score;
+use docket_receipt::{Check, CheckName};
 use docket_search::Ranker;
 use rand::SeedableRng;
 use rayon::prelude::*;
@@ -201,7 +201,11 @@ impl Report {
             "the {} policy was selected; {queries} live queries gave {violations} results outside their limits, {timeouts} timeouts and {empty} empty answers",
             self.selection.policy.name()
         );
-        Check::new("finder", violations + timeouts == 0 && empty as f64 <= MOST_EMPTY_SHARE * queries as f64, how)
+        Check::new(
+            CheckName::Finder,
+            violations + timeouts == 0 && empty as f64 <= MOST_EMPTY_SHARE * queries as f64,
+            how,
+        )
     }
 
     /// The selected policy's test scores, beside the heuristic's; or if that was selected, beside those that lost to it.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, Result, document, output};
-use docket_receipt::{Check, Sha256};
+use docket_receipt::{Check, CheckName, Sha256};
 use docket_search::{FEATURE_NAMES, FEATURES, Features, HIDDEN, Network, Ranker};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -171,7 +171,8 @@ pub(crate) fn check(root: &Path) -> Result<Vec<Check>> {
             .filter(|&(probe, score)| (ranker.score(probe) - score).abs() <= TOLERANCE)
             .count();
         let how = format!("{equal} of {} feature vectors score as recorded, within {TOLERANCE}", probes.len());
-        Ok(Check::new(&format!("{} policy", policy.name()), equal == probes.len(), how))
+        let name = if policy == Policy::Supervised { CheckName::SupervisedPolicy } else { CheckName::ReinforcePolicy };
+        Ok(Check::new(name, equal == probes.len(), how))
     };
     Policy::LEARNED.into_iter().map(repeat).collect()
 }

@@ -7,8 +7,8 @@ use std::time::Instant;
 use docket_base::document::{self, VersionOne};
 use docket_base::{Document, Error, Result};
 use docket_corpus::Split;
-use docket_receipt::Check;
 use docket_receipt::facts::TrainingPass;
+use docket_receipt::{Check, CheckName};
 use docket_search::{Index, Ranker};
 use rand::prelude::*;
 use rayon::prelude::*;
@@ -142,11 +142,15 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let mut checks = vec![
         coverage::check(&passes, job.receipt.kept),
         Check::new(
-            "held-out queries",
+            CheckName::HeldOutQueries,
             held_out == 0,
             format!("{held_out} of {queries} training pantries hash to a held-out split"),
         ),
-        Check::new("learning", unmoved == 0, format!("{unmoved} of 2 policies still have their first weights")),
+        Check::new(
+            CheckName::Learning,
+            unmoved == 0,
+            format!("{unmoved} of 2 policies still have their first weights"),
+        ),
         report.operational_check(),
     ];
     checks.extend(super::check(job.folder)?);

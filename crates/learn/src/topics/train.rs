@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use docket_base::{Error, Result, progress};
 use docket_corpus::{Split, Written};
-use docket_receipt::Check;
 use docket_receipt::facts::TrainingPass;
+use docket_receipt::{Check, CheckName};
 use rayon::prelude::*;
 
 use super::evaluate::{INGREDIENT, Trial};
@@ -132,6 +132,6 @@ impl Fit {
             "the {columns} saved topics rebuild the TF-IDF of {rows} recipes and {terms} terms with a relative error of \
              {error:.4}; training reached {fitted:.4}"
         );
-        Check::new("topics", error.powi(2) < fitted.powi(2) + 0.01, how)
+        Check::new(CheckName::Topics, error.powi(2) < fitted.powi(2) + 0.01, how)
     }
 }

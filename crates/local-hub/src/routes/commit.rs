@@ -7,14 +7,14 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use docket_receipt::{RepoPath, Sha256};
+use docket_receipt::Sha256;
 use git2::Commit;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Visit;
 use crate::attributes::{self, ATTRIBUTES_FILE};
-use crate::git::{Files, Git};
+use crate::git::{Files, Git, check_path};
 use crate::http::{Call, Failure, Outcome, parse, reply};
 use crate::lfs::{self, MAX_INLINE_BYTES, Pointer};
 use crate::store::Repo;
@@ -36,8 +36,8 @@ struct Header {
 #[serde(tag = "key", content = "value", rename_all = "camelCase")]
 enum Line {
     Header(Header),
-    File { path: RepoPath, content: String, encoding: Option<String> },
-    LfsFile { path: RepoPath, oid: Sha256, size: Option<u64> },
+    File { path: String, content: String, encoding: Option<String> },
+    LfsFile { path: String, oid: Sha256, size: Option<u64> },
     DeletedFile { path: String },
     DeletedFolder { path: String },
 }
@@ -49,7 +49,7 @@ struct Changes {
     /// Each ends in a slash.
     deleted_folders: Vec<String>,
     /// A large file's content is its pointer.
-    written: BTreeMap<RepoPath, Vec<u8>>,
+    written: BTreeMap<String, Vec<u8>>,
 }
 
 fn not_uploaded(path: &str) -> Failure {
@@ -110,6 +110,7 @@ fn read(repo: &Repo, body: &mut impl BufRead) -> Outcome<(Header, Changes)> {
                 (path, pointer.text().into_bytes())
             }
         };
+        check_path(&path).map_err(Failure::bad)?;
         bytes += content.len();
         if path.len() > MAX_PATH_BYTES {
             return Err(Failure::bad(format!("A path may have at most {MAX_PATH_BYTES} bytes")));
@@ -144,7 +145,7 @@ impl Changes {
             large.push(&**path);
         }
         let blobs = git.write_blobs(&self.written.values().map(Vec::as_slice).collect::<Vec<_>>())?;
-        files.extend(self.written.keys().map(RepoPath::to_string).zip(blobs));
+        files.extend(self.written.keys().cloned().zip(blobs));
         if !large.is_empty() {
             let blob = files.get(ATTRIBUTES_FILE).map(|blob| git.find_blob(*blob)).transpose()?;
             let attributes = String::from_utf8_lossy(blob.as_ref().map_or(&[], |blob| blob.content()));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Visit, tree};
 use crate::Hub;
-use crate::accounts::Caller;
+use crate::accounts::{Caller, Limit};
 use crate::git::date;
 use crate::http::{Call, Outcome, reply};
 
@@ -17,13 +17,19 @@ const ON_REQUEST: [&str; 2] = ["hashAlgorithm", "storageVersion"];
 pub fn whoami(hub: &Hub, caller: Caller) -> Outcome {
     let name = caller.name()?;
     let orgs = if let Caller::User(account) = caller { account.orgs.clone() } else { hub.store.namespaces()? };
-    let org = |name| json!({ "type": "org", "name": name, "fullname": name, "roleInOrg": "admin" });
+    let limit = if let Caller::User(account) = caller { account.limit } else { None };
+    let role = if limit == Some(Limit::NoAccess) { "no_access" } else { "admin" };
+    let org = |name| json!({ "type": "org", "name": name, "fullname": name, "roleInOrg": role });
+    let auth = match limit {
+        Some(Limit::OAuth) => json!({ "type": "oauth" }),
+        _ => json!({ "type": "access_token", "accessToken": { "displayName": name, "role": "write" } }),
+    };
     reply(json!({
         "type": "user",
         "name": name,
         "fullname": name,
         "orgs": orgs.iter().filter(|org| *org != name).map(org).collect::<Vec<_>>(),
-        "auth": { "type": "access_token", "accessToken": { "displayName": name, "role": "write" } },
+        "auth": auth,
     }))
 }
 

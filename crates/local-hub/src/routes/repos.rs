@@ -69,6 +69,22 @@ impl Changes {
     }
 }
 
+/// What a new repo already holds. A Space gets a card, and a static one a page too.
+fn first_files(settings: &Settings) -> Vec<(&'static str, String)> {
+    let mut files = vec![(ATTRIBUTES_FILE, initial_attributes(settings.id.kind))];
+    let (RepoKind::Space, Some(sdk)) = (settings.id.kind, &settings.sdk) else { return files };
+    let title = json!(settings.id.name);
+    files.push(("README.md", format!("---\ntitle: {title}\nsdk: {}\npinned: false\n---\n", json!(sdk))));
+    if sdk == "static" {
+        files.push((
+            "index.html",
+            "<!doctype html>\n<link rel=stylesheet href=style.css>\n<p>A new Space.\n".to_owned(),
+        ));
+        files.push(("style.css", "body { padding: 2rem; }\n".to_owned()));
+    }
+    files
+}
+
 pub fn create(hub: &Hub, caller: Caller, call: &mut Call) -> Outcome {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -89,9 +105,13 @@ pub fn create(hub: &Hub, caller: Caller, call: &mut Call) -> Outcome {
     };
     let mut settings = Settings { id: id.clone(), private: false, gated: None, xet_only: false, sdk: fixed.sdk };
     parse::<Changes>(&body)?.apply(&mut settings)?;
+    let first_files = first_files(&settings);
     let is_new = hub.store.create(settings, |lock, folder| {
         let git = Git::init(folder, format)?;
-        let files = Files::from([(ATTRIBUTES_FILE.to_owned(), git.blob(initial_attributes(id.kind).as_bytes())?)]);
+        let mut files = Files::new();
+        for (path, text) in &first_files {
+            files.insert((*path).to_owned(), git.blob(text.as_bytes())?);
+        }
         let first = git.write_commit(caller.name()?, "initial commit", &git.write_tree(&files)?, &[])?;
         git.set_ref(lock, MAIN, Some(first))
     })?;

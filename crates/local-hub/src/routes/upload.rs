@@ -9,7 +9,6 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use docket_base::patterns::Patterns;
-use docket_receipt::RepoPath;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -51,7 +50,7 @@ pub fn preupload(visit: &Visit, call: &mut Call, revision: &str) -> Outcome {
     }
     #[derive(Deserialize)]
     struct Candidate {
-        path: RepoPath,
+        path: String,
         size: u64,
         sample: String,
     }

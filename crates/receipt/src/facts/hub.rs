@@ -5,23 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::NamedPolicy;
+use super::{Access, Difference, Gating, NamedPolicy, Visibility};
 use crate::{FileChange, FileRecord, GitId, HubId, Inventory, RepoId, Sha256, TagName};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Visibility {
-    #[serde(alias = "Private", alias = "PRIVATE")]
-    Private,
-    #[serde(alias = "Public", alias = "PUBLIC")]
-    Public,
-}
-
-impl std::fmt::Display for Visibility {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.pad(if *self == Self::Private { "private" } else { "public" })
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RepoState {
@@ -31,13 +16,21 @@ pub struct RepoState {
     pub commit: GitId,
     pub visibility: Visibility,
     /// How access requests are approved, if the repo is gated.
-    pub gated: Option<String>,
+    #[serde(default, serialize_with = "Gating::serialize_for_receipt")]
+    #[schemars(with = "Option<String>", !default)]
+    pub gated: Gating,
     /// The licences that the card names.
     pub licenses: Vec<String>,
     /// `.gitattributes`, which belongs to the Hub.
     pub attributes: Option<FileRecord>,
     /// Only the tags that earlier receipts do not already record, so a long chain grows linearly.
     pub tags: BTreeMap<TagName, TagState>,
+}
+
+impl RepoState {
+    pub fn access(&self) -> Access {
+        Access { visibility: self.visibility, gating: self.gated }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,6 +60,21 @@ pub struct Release {
     pub plan: Sha256,
     pub policy: NamedPolicy,
     pub source: Option<SourceCommit>,
+    /// What became readable without having passed a gate. The signer accepted each with `--expose-history`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exposed: Vec<Exposed>,
+}
+
+/// Something from a repo's private past that passed no gate.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Exposed {
+    /// One version of a file, and the oldest commit that holds it.
+    File { path: String, commit: GitId },
+    /// The name of a file that is gone, which `.gitattributes` or a receipt still holds.
+    Name { path: String },
+    /// A pull request, with its discussion.
+    PullRequest { number: String },
 }
 
 /// The licence was changed, and nothing else.
@@ -144,45 +152,4 @@ pub struct Commit {
     pub id: GitId,
     pub title: String,
     pub date: String,
-}
-
-/// Something that is not as a receipt says.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Difference {
-    pub scope: Scope,
-    /// What happened, in a word or two, such as `tag moved` or `file changed`.
-    pub kind: String,
-    /// The tag, file or receipt that it happened to.
-    pub subject: String,
-    pub expected: String,
-    pub observed: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    Ledger,
-    Repo,
-    Tag,
-    Main,
-    Folder,
-}
-
-impl Difference {
-    pub fn new(
-        scope: Scope,
-        kind: &str,
-        subject: impl ToString,
-        expected: impl ToString,
-        observed: impl ToString,
-    ) -> Self {
-        let (subject, expected, observed) = (subject.to_string(), expected.to_string(), observed.to_string());
-        Self { scope, kind: kind.to_owned(), subject, expected, observed }
-    }
-}
-
-impl std::fmt::Display for Difference {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}: {} (expected {}; observed {})", self.kind, self.subject, self.expected, self.observed)
-    }
 }

@@ -1,6 +1,8 @@
 //! Every kind of receipt and the facts that it states. All live here, so a build without burn audits them all.
 
+mod access;
 mod data;
+mod difference;
 mod hub;
 mod pipeline;
 mod policy;
@@ -11,7 +13,9 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use access::*;
 pub use data::*;
+pub use difference::*;
 pub use hub::*;
 pub use pipeline::*;
 pub use policy::*;

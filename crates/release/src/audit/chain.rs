@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use docket_base::Exit;
-use docket_receipt::facts::{Difference, Release, Scope};
+use docket_receipt::facts::{Difference, DifferenceKind, Release, Scope};
 use docket_receipt::{Facts, History, Ledger, Receipt, ReceiptId, Trust};
 
 use super::Finding;
@@ -12,13 +12,22 @@ use crate::gate::{evidence, names};
 use crate::observe::ABSENT;
 use crate::policy::Admission;
 
-fn wrong(kind: &str, subject: impl ToString, expected: impl ToString, observed: impl ToString) -> Difference {
+pub(super) fn wrong(
+    kind: DifferenceKind,
+    subject: impl ToString,
+    expected: impl ToString,
+    observed: impl ToString,
+) -> Difference {
     Difference::new(Scope::Ledger, kind, subject, expected, observed)
 }
 
 pub(super) fn damage(ledger: &Ledger) -> impl Iterator<Item = Difference> {
     ledger.damage.iter().map(|damage| {
-        let kind = if damage.error.exit == Exit::BadInput { "unreadable receipt" } else { "edited receipt" };
+        let kind = if damage.error.exit == Exit::BadInput {
+            DifferenceKind::UnreadableReceipt
+        } else {
+            DifferenceKind::EditedReceipt
+        };
         wrong(
             kind,
             &damage.file,
@@ -35,7 +44,7 @@ pub(super) fn gaps(ledger: &Ledger, receipts: &[&Receipt]) -> BTreeMap<ReceiptId
         for id in receipt.parents().filter(|id| ledger.get(id).is_none()) {
             let role = if receipt.previous.contains(id) { "follows" } else { "rests on" };
             let difference =
-                wrong("gap in the chain", id, format!("the receipt that {} {role}", receipt.file_name()), ABSENT);
+                wrong(DifferenceKind::Gap, id, format!("the receipt that {} {role}", receipt.file_name()), ABSENT);
             gaps.insert(*id, Finding { repo: receipt.facts.repo().map(|repo| repo.id.clone()), difference });
         }
     }
@@ -47,14 +56,18 @@ pub(super) fn dropped(receipts: &[&Receipt], heads: &[String]) -> Vec<Difference
     heads
         .iter()
         .filter(|head| !is_held(head))
-        .map(|head| wrong("receipt dropped", head, "the head that you kept", ABSENT))
+        .map(|head| wrong(DifferenceKind::ReceiptDropped, head, "the head that you kept", ABSENT))
         .collect()
 }
 
 pub(super) fn faults(ledger: &Ledger, trust: &Trust, receipt: &Receipt) -> Vec<Difference> {
     let mut found = Vec::new();
     if !trust.accepts(receipt) {
-        let kind = if trust.is_revoked(&receipt.signer) { "signed after revocation" } else { "untrusted signer" };
+        let kind = if trust.is_revoked(&receipt.signer) {
+            DifferenceKind::SignedAfterRevocation
+        } else {
+            DifferenceKind::UntrustedSigner
+        };
         found.push(wrong(kind, receipt.file_name(), "a trusted key", format!("key {}", receipt.signer)));
     }
     let own = receipt.facts.repo().map(|repo| match &receipt.facts {
@@ -64,7 +77,7 @@ pub(super) fn faults(ledger: &Ledger, trust: &Trust, receipt: &Receipt) -> Vec<D
     for previous in receipt.previous.iter().filter_map(|id| ledger.get(id)) {
         if previous.facts.repo().map(|repo| (&repo.hub, repo.id.folded())) != own {
             found.push(wrong(
-                "crossed chains",
+                DifferenceKind::CrossedChains,
                 receipt.file_name(),
                 "to follow a receipt of its own repo",
                 previous.file_name(),
@@ -75,7 +88,7 @@ pub(super) fn faults(ledger: &Ledger, trust: &Trust, receipt: &Receipt) -> Vec<D
         let expected = format!("a release that policy {} admits", release.policy.name);
         found.extend(
             breach(ledger, receipt, release)
-                .map(|breach| wrong("policy not met", receipt.file_name(), expected, breach)),
+                .map(|breach| wrong(DifferenceKind::PolicyNotMet, receipt.file_name(), expected, breach)),
         );
     }
     found
@@ -113,11 +126,16 @@ fn breach(ledger: &Ledger, receipt: &Receipt, release: &Release) -> Option<Strin
 pub(super) fn forks_and_retags(history: &History) -> Vec<Difference> {
     let heads: Vec<String> = history.heads.iter().map(|head| head.file_name()).collect();
     let fork = (heads.len() > 1).then(|| {
-        wrong("fork", &history.state.id, "one newest receipt; `docket adopt` mends an honest fork", heads.join(" and "))
+        wrong(
+            DifferenceKind::Fork,
+            &history.state.id,
+            "one newest receipt; `docket adopt` mends an honest fork",
+            heads.join(" and "),
+        )
     });
     let retags = history.retagged.iter().map(|(name, old, new)| {
         let observed = format!("{} in {}", new.state.commit, new.receipt.file_name());
-        Difference::new(Scope::Tag, "tag recorded twice", name, &old.state.commit, observed)
+        Difference::new(Scope::Tag, DifferenceKind::TagRecordedTwice, name, &old.state.commit, observed)
     });
     fork.into_iter().chain(retags).collect()
 }

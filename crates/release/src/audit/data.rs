@@ -4,7 +4,7 @@ use docket_base::Result;
 use docket_hub::Hub;
 use docket_links::read::{self, OFFERED, TITLES};
 use docket_links::{Draw, Sample, draws_of};
-use docket_receipt::facts::{Difference, Scope, Visibility};
+use docket_receipt::facts::{Access, Difference, DifferenceKind, Scope};
 use docket_receipt::{Facts, History, Kind, Ledger, Outcome, Receipt, RepoKind};
 
 use super::Audit;
@@ -20,7 +20,7 @@ pub(super) fn faults(ledger: &Ledger, receipt: &Receipt) -> Vec<Difference> {
         let holds = tally.successes == stated.successes
             && tally.wilson_95().iter().zip(stated.wilson_95).all(|(ours, theirs)| (ours - theirs).abs() < 1e-9);
         let observed = format!("{} opened, {:?}", stated.successes, stated.wilson_95);
-        return Vec::from_iter((!holds).then(|| wrong("wrong interval", tally.to_string(), observed)));
+        return Vec::from_iter((!holds).then(|| wrong(DifferenceKind::WrongInterval, tally.to_string(), observed)));
     }
     let (state, bound) = match &receipt.facts {
         Facts::Release(release) => (&release.repo, Some(release.policy.rules.link_bound())),
@@ -34,7 +34,9 @@ pub(super) fn faults(ledger: &Ledger, receipt: &Receipt) -> Vec<Difference> {
         named.min_by_key(|rights| rights.faults.len()).into_iter().chain(bound.and_then(|it| data.links(it)));
     let faults = clearances.flat_map(|clearance| clearance.faults);
     faults
-        .map(|it| wrong("policy not met", format!("cleared {}", it.check), format!("{}: {}", it.path, it.problem)))
+        .map(|it| {
+            wrong(DifferenceKind::PolicyNotMet, format!("cleared {}", it.check), format!("{}: {}", it.path, it.problem))
+        })
         .collect()
 }
 
@@ -42,18 +44,21 @@ impl Audit {
     /// A dataset's latest release against the Hub's viewer and, if `deep`, its draws against its published links.
     pub(super) fn check_data(&mut self, hub: &Hub, ledger: &Ledger, history: &History, deep: bool) -> Result<()> {
         let repo = &history.state.id;
-        let release = history.this_life().find(|receipt| receipt.kind() == Kind::Release);
+        let release = history.since_last_deletion().find(|receipt| receipt.kind() == Kind::Release);
         let Some(release) = release.filter(|_| repo.kind == RepoKind::Dataset && !history.is_deleted()) else {
             return Ok(());
         };
         let Some(data) = Data::as_recorded(&release.evidence, ledger) else { return Ok(()) };
         let wrong =
             |kind, expected: String, observed: String| Difference::new(Scope::Main, kind, repo, expected, observed);
-        if history.state.visibility == Visibility::Public && !history.state.hub.is_local() {
+        if history.state.access() == Access::OPEN && hub.has_viewer() {
             let viewer = public::viewer(hub, repo, &history.state.commit, data.index.records, 1);
             match viewer.outcome {
-                Outcome::Failed => self.find(Some(repo), [wrong("viewer", data.index.records.to_string(), viewer.how)]),
-                _ => self.notes.push(format!("{repo}: dataset viewer: {}", viewer.how)),
+                Outcome::Failed => {
+                    self.find(Some(repo), [wrong(DifferenceKind::Viewer, data.index.records.to_string(), viewer.how)])
+                }
+                Outcome::NotChecked => self.not_checked.push(format!("{repo}: dataset viewer: {}", viewer.how)),
+                Outcome::Passed => self.notes.push(format!("{repo}: dataset viewer: {}", viewer.how)),
             }
         }
         let Some(list) = data.index.links.filter(|_| deep && self.findings.is_empty()) else { return Ok(()) };
@@ -70,7 +75,10 @@ impl Audit {
                 }
                 _ => {
                     let expected = "the sample that the published links decide".to_owned();
-                    self.find(Some(repo), [wrong("wrong sample", expected, format!("another in draw {id}"))]);
+                    self.find(
+                        Some(repo),
+                        [wrong(DifferenceKind::WrongSample, expected, format!("another in draw {id}"))],
+                    );
                 }
             }
         }

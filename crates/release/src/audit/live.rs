@@ -4,20 +4,36 @@ use std::collections::{BTreeMap, btree_map};
 
 use docket_base::Result;
 use docket_base::progress::{self, counted};
-use docket_hub::{Hub, Info, MAIN, Refs};
-use docket_receipt::facts::{Difference, Scope, Visibility};
-use docket_receipt::{Facts, FileRecord, GitId, History, Inventory, Likeness, ReceiptId, RepoId, RepoPath};
+use docket_hub::{Hub, Info, MAIN, Refs, Tree};
+use docket_receipt::facts::{Difference, DifferenceKind, Scope, Visibility};
+use docket_receipt::{FileRecord, GitId, History, Inventory, Likeness, RecordedTag, RepoId, RepoPath, TagName};
 
-use super::Audit;
-use crate::observe::{ABSENT, Observation, file_differences};
+use super::standing::{Standing, TagStanding};
+use super::{Audit, Request};
+use crate::delete::proving_token;
+use crate::observe::{ABSENT, Observation, file_differences, irregular_files};
 
-pub(super) type Glance = (Info, Refs);
+/// A repo's settings and refs.
+pub(super) type Found = (Info, Refs);
 
 pub(super) struct Live<'a> {
     hub: &'a Hub,
     deep: bool,
+    accept_unproved_deletions: bool,
     /// What was served for each record that the Hub states, so that no content is downloaded twice.
     served: BTreeMap<FileRecord, Option<FileRecord>>,
+}
+
+/// How a repo stands, and each of its tags that was looked at.
+pub(super) struct Compared {
+    pub standing: Standing,
+    pub tags: BTreeMap<TagName, TagStanding>,
+}
+
+impl From<Standing> for Compared {
+    fn from(standing: Standing) -> Self {
+        Self { standing, tags: BTreeMap::new() }
+    }
 }
 
 /// A branch or tag whose files are recorded.
@@ -26,90 +42,117 @@ struct Revision<'a> {
     scope: Scope,
     commit: &'a GitId,
     recorded: &'a Inventory,
-    /// A squash that a later receipt signs for may have purged its large files.
-    may_be_purged: bool,
 }
 
 impl<'a> Live<'a> {
-    pub(super) fn new(hub: &'a Hub, deep: bool) -> Self {
-        Self { hub, deep, served: BTreeMap::new() }
+    pub(super) fn new(hub: &'a Hub, request: &Request) -> Self {
+        Self {
+            hub,
+            deep: request.deep,
+            accept_unproved_deletions: request.accept_unproved_deletions,
+            served: BTreeMap::new(),
+        }
     }
 
-    /// Adds what it finds to `audit`, and says how the repo stands.
-    pub(super) fn compare(
-        &mut self,
-        history: &History,
-        glance: Option<Glance>,
-        audit: &mut Audit,
-    ) -> Result<&'static str> {
-        let Some(glance) = glance else { return self.absent(history, audit) };
-        let (repo, findings_before) = (&history.state.id, audit.findings.len());
-        let seen = Observation::new(self.hub, glance, Some(history))?;
+    /// Adds what it finds to `audit`.
+    pub(super) fn compare(&mut self, history: &History, found: Option<Found>, audit: &mut Audit) -> Result<Compared> {
+        let Some(found) = found else { return self.absent(history, audit).map(Compared::from) };
+        let repo = &history.state.id;
+        let unchecked_before = audit.not_checked.len();
+        let seen = Observation::new(self.hub, found, Some(history))?;
         audit.find(Some(repo), seen.differences(history));
         if history.is_deleted() {
-            return Ok("recorded as deleted, but on the Hub");
+            return Ok(Standing::Returned.into());
         }
-        if seen.info.gated != history.state.gated {
-            audit.notes.push(format!("{repo}: gating is now {}", seen.info.gated.as_deref().unwrap_or("off")));
+        for (name, commit) in seen.other_branches().filter(|(name, _)| !history.has_had_tag(name)) {
+            audit.warnings.push(format!("{repo}: no receipt covers the branch {name}, at {}", commit.short()));
         }
 
-        let squashed =
-            |receipt: &&docket_receipt::Receipt| matches!(&receipt.facts, Facts::Adoption(it) if it.history_rewritten);
-        let before_squash: Vec<ReceiptId> =
-            history.this_life().skip_while(|it| !squashed(it)).map(|it| it.id).collect();
-        let main = Revision {
-            name: MAIN,
-            scope: Scope::Main,
-            commit: &seen.info.commit,
-            recorded: &history.last.files,
-            may_be_purged: false,
-        };
-        let mut trees = BTreeMap::from([(&seen.info.commit, seen.tree.files.clone())]);
+        let main =
+            Revision { name: MAIN, scope: Scope::Main, commit: &seen.info.commit, recorded: &history.last.files };
         self.check_content(&seen.info.id, &main, &seen.tree.files, audit)?;
-        for (name, tag) in &history.tags {
-            let Some(commit) = seen.tags.get(*name) else { continue };
-            let Some(recorded) = tag.files() else {
-                audit
-                    .notes
-                    .push(format!("{repo}: no receipt lists the files of {name}, so only its commit was compared"));
-                continue;
+        let mut trees = BTreeMap::from([(&seen.info.commit, seen.tree.clone())]);
+        let mut tags = BTreeMap::new();
+        for (&name, tag) in &history.tags {
+            let standing = match seen.tags.get(name) {
+                None => TagStanding::Deleted,
+                Some(commit) => {
+                    let tree = match trees.entry(commit) {
+                        btree_map::Entry::Occupied(tree) => tree.into_mut(),
+                        btree_map::Entry::Vacant(place) => place.insert(self.hub.tree(&seen.info.id, commit)?),
+                    };
+                    self.compare_tag(&seen, (name, tag), (commit, tree), audit)?
+                }
             };
-            let stated = match trees.entry(commit) {
-                btree_map::Entry::Occupied(tree) => tree.into_mut(),
-                btree_map::Entry::Vacant(place) => place.insert(self.hub.tree(&seen.info.id, commit)?.files),
-            };
-            audit.find(Some(repo), file_differences(Scope::Tag, Some(name), recorded, stated));
-            let revision = Revision {
-                name,
-                scope: Scope::Tag,
-                commit,
-                recorded,
-                may_be_purged: before_squash.contains(&tag.receipt.id),
-            };
-            self.check_content(&seen.info.id, &revision, stated, audit)?;
+            tags.insert(name.clone(), standing);
         }
-        Ok(if audit.findings.len() == findings_before { "matches its receipts" } else { "differs from its receipts" })
+        let names = [repo.folded(), seen.info.id.folded()];
+        let standing = if audit.findings.iter().flat_map(|it| &it.repo).any(|other| names.contains(&other.folded())) {
+            Standing::Differs
+        } else if audit.not_checked.len() > unchecked_before {
+            Standing::PartlyChecked
+        } else {
+            Standing::Matches
+        };
+        Ok(Compared { standing, tags })
     }
 
-    fn absent(&self, history: &History, audit: &mut Audit) -> Result<&'static str> {
-        let repo = &history.state.id;
-        let is_owner = self.hub.account()?.is_some_and(|account| account.sees_all_of(&repo.owner));
-        if history.is_deleted() {
-            return Ok(match is_owner {
-                true => "deleted: absent even for its owner's token",
-                false => {
-                    "consistent with deletion; without the owner's token a private repo looks the same, so this is not proof"
-                }
-            });
+    fn compare_tag(
+        &mut self,
+        seen: &Observation,
+        (name, tag): (&TagName, &RecordedTag),
+        (commit, tree): (&GitId, &Tree),
+        audit: &mut Audit,
+    ) -> Result<TagStanding> {
+        let repo = &seen.info.id;
+        let findings_before = audit.findings.len();
+        let unchecked_before = audit.not_checked.len();
+        // A commit's id fixes its list of files, so where no receipt has the list, the Hub's own will do.
+        let recorded = tag.files().unwrap_or(&tree.files);
+        if tag.files().is_none() {
+            audit.notes.push(format!("{repo}: no receipt lists the files of {name}, so it is known by its commit"));
         }
-        if is_owner || history.state.visibility == Visibility::Public {
-            let observed = if is_owner { ABSENT } else { "absent or private" };
+        audit.find(Some(repo), file_differences(Scope::Tag, Some(name), recorded, &tree.files));
+        audit.find(Some(repo), irregular_files(Scope::Tag, Some(name), tree));
+        self.check_content(repo, &Revision { name, scope: Scope::Tag, commit, recorded }, &tree.files, audit)?;
+        Ok(if !seen.tag_is_as_recorded(name, tag.state) {
+            TagStanding::Moved
+        } else if audit.findings.len() > findings_before || seen.refs.branches.contains_key(&**name) {
+            TagStanding::Differs
+        } else if audit.not_checked.len() > unchecked_before {
+            TagStanding::NotChecked
+        } else {
+            TagStanding::Holds
+        })
+    }
+
+    fn absent(&self, history: &History, audit: &mut Audit) -> Result<Standing> {
+        let repo = &history.state.id;
+        let is_proved = self.hub.shows_all_of(&repo.owner)?;
+        if history.is_deleted() {
+            if is_proved {
+                return Ok(Standing::Deleted);
+            }
+            let doubt = format!("{repo}: its deletion is not proved, as to you a private repo looks the same");
+            if self.accept_unproved_deletions {
+                audit.warnings.push(doubt);
+            } else {
+                let remedy = format!("set HF_TOKEN to {}, or add --accept-unproved-deletions", proving_token(repo));
+                audit.not_checked.push(format!("{doubt}; {remedy}"));
+            }
+            return Ok(Standing::DeletionUnproved);
+        }
+        if is_proved || history.state.visibility == Visibility::Public {
+            let observed = if is_proved { ABSENT } else { "absent or private" };
             let expected = format!("a {} repo", history.state.visibility);
-            audit.find(Some(repo), [Difference::new(Scope::Repo, "repo missing", repo, expected, observed)]);
-            return Ok("missing from the Hub");
+            audit.find(
+                Some(repo),
+                [Difference::new(Scope::Repo, DifferenceKind::RepoMissing, repo, expected, observed)],
+            );
+            return Ok(Standing::Missing);
         }
         audit.not_checked.push(format!("{repo} is private: set HF_TOKEN to a token that can read it"));
-        Ok("not checked")
+        Ok(Standing::NotChecked)
     }
 
     /// Downloads what the Hub's digests cannot settle: every file if deep, else small ones with no digest in common.
@@ -150,13 +193,12 @@ impl<'a> Live<'a> {
             let differs =
                 |kind, observed: String| [Difference::new(revision.scope, kind, &subject, recorded, observed)];
             match by_path.get(path).copied().or(self.served.get(stated)).and_then(Option::as_ref) {
-                None if revision.may_be_purged => {
-                    audit.notes.push(format!("{repo}: {subject} was purged when history was squashed"))
-                }
-                None => audit.find(Some(repo), differs("content lost", ABSENT.to_owned())),
+                None => audit.find(Some(repo), differs(DifferenceKind::ContentLost, ABSENT.to_owned())),
                 Some(served) => match served.compare(recorded) {
                     Likeness::Same => {}
-                    Likeness::Different => audit.find(Some(repo), differs("content differs", served.to_string())),
+                    Likeness::Different => {
+                        audit.find(Some(repo), differs(DifferenceKind::ContentDiffers, served.to_string()))
+                    }
                     Likeness::Unknown => unsettled += 1,
                 },
             }

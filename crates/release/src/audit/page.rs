@@ -1,10 +1,18 @@
 //! An audit as one self-contained HTML page. maud escapes every value, so receipts' text stays text.
 
 use docket_base::progress::counted;
+use docket_base::visible;
 use docket_receipt::facts::Scope;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Audit, Event, Finding, RepoAudit};
+use super::{Audit, Event, Finding, RepoAudit, TagStanding, TagSummary};
+
+const TITLE: &str = "docket audit: ";
+
+/// Whether `bytes` are a page that an earlier audit wrote.
+pub fn is_report(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).contains(&format!("<title>{TITLE}"))
+}
 
 impl Audit {
     /// The findings under each heading that has any.
@@ -27,19 +35,20 @@ impl Audit {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "docket audit: " (self.verdict) }
+                    title { (TITLE) (self.verdict) }
                     style { (PreEscaped(include_str!("page.css"))) }
                 }
                 body {
                     (self.header())
                     @for (heading, findings) in self.grouped_findings() { (findings_table(heading, findings)) }
                     (list("Not checked", &self.not_checked))
+                    (list("Warnings", &self.warnings))
                     @for repo in &self.repos { (repo_section(repo)) }
                     (list("Notes", &self.notes))
                 }
             }
         };
-        page.into_string()
+        visible::text(&page.into_string())
     }
 
     fn header(&self) -> Markup {
@@ -53,7 +62,7 @@ impl Audit {
                     dd { (counted(self.receipts, "receipt")) "; " (self.method) }
                     @for key in &self.keys {
                         dt { "Key" }
-                        dd { code { (key.key) } " " (key.standing(self.pinned)) }
+                        dd { code { (key.key) } " " (key.standing()) }
                     }
                 }
             }
@@ -102,22 +111,36 @@ fn events(events: &[Event]) -> Markup {
     }
 }
 
+/// A broken tag shows no commit or licence: what was signed is not what its name gives.
+fn tag_row(tag: &TagSummary) -> Markup {
+    html! {
+        tr.broken[tag.standing.is_broken()].doubtful[tag.standing != TagStanding::Holds] {
+            td { (tag.name) }
+            td { strong { (tag.standing) } }
+            @if tag.standing.is_broken() {
+                td.quiet colspan="2" { "no longer as signed" }
+            } @else {
+                td { code { (tag.commit) } }
+                td { (tag.licenses.join(", ")) }
+            }
+        }
+    }
+}
+
 fn repo_section(repo: &RepoAudit) -> Markup {
     html! {
         section {
             h2 { (repo.id) }
             dl {
                 dt { "Standing" } dd { (repo.standing) }
-                dt { "Hub" } dd { code { (repo.hub) } @if repo.hub.is_local() { " (a local Hub, so a rehearsal)" } }
+                dt { "Hub" } dd { (repo.hub.describe()) }
                 @for head in &repo.heads { dt { "Head" } dd { code { (head) } } }
             }
-            @if !repo.tags.is_empty() {
+            @if !repo.tags.is_empty() || !repo.removed_tags.is_empty() {
                 h3 { "Tags" }
                 table {
-                    tr { th { "Tag" } th { "Commit" } th { "Licence" } }
-                    @for tag in &repo.tags {
-                        tr { td { (tag.name) } td { code { (tag.commit) } } td { (tag.licenses.join(", ")) } }
-                    }
+                    tr { th { "Tag" } th { "Standing" } th { "Commit" } th { "Licence" } }
+                    @for tag in repo.tags.iter().chain(&repo.removed_tags) { (tag_row(tag)) }
                 }
             }
             h3 { "Timeline" }

@@ -1,18 +1,26 @@
 //! A repo's story, as its receipts tell it.
 
 use docket_base::progress::counted;
+use docket_base::visible;
 use docket_links::Draw;
-use docket_receipt::facts::Scope;
-use docket_receipt::{Facts, GitId, History, HubId, Kind, Ledger, Outcome, Receipt, ReceiptId, RepoId, TagName};
+use docket_receipt::facts::{DifferenceKind, Gating, Scope};
+use docket_receipt::{
+    Facts, GitId, History, HubId, Kind, Ledger, Outcome, Receipt, ReceiptId, RecordedTag, RepoId, TagName,
+};
 use serde::Serialize;
+
+use super::live::Compared;
+use super::standing::{Standing, TagStanding};
 
 #[derive(Debug, Serialize)]
 pub struct RepoAudit {
     pub id: RepoId,
     pub hub: HubId,
-    pub standing: &'static str,
+    pub standing: Standing,
     pub heads: Vec<ReceiptId>,
     pub tags: Vec<TagSummary>,
+    /// Those whose deletion the publisher has signed for.
+    pub removed_tags: Vec<TagSummary>,
     /// Oldest first.
     pub timeline: Vec<Event>,
     /// The latest release that has evidence, after all that it rests on.
@@ -22,6 +30,8 @@ pub struct RepoAudit {
 #[derive(Debug, Serialize)]
 pub struct TagSummary {
     pub name: TagName,
+    pub standing: TagStanding,
+    /// As signed, like `licenses`.
     pub commit: GitId,
     pub licenses: Vec<String>,
 }
@@ -35,6 +45,9 @@ pub struct Event {
     pub repo: Option<RepoId>,
     pub summary: String,
     pub evidence: Vec<ReceiptId>,
+    /// Anything but a plain release.
+    #[serde(skip)]
+    pub is_notable: bool,
 }
 
 fn or_none(names: &[String]) -> String {
@@ -43,7 +56,13 @@ fn or_none(names: &[String]) -> String {
 
 impl std::fmt::Display for TagSummary {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "tag {} at {}, {}", self.name, self.commit.short(), or_none(&self.licenses))
+        let Self { name, standing, commit, licenses } = self;
+        let signed = visible::line(&format!("at {}, {}", commit.short(), or_none(licenses)));
+        match standing {
+            TagStanding::Holds => write!(formatter, "tag {name} {signed}"),
+            _ if standing.is_broken() => write!(formatter, "tag {name} {standing}; it was signed {signed}"),
+            _ => write!(formatter, "tag {name} {signed} ({standing})"),
+        }
     }
 }
 
@@ -51,7 +70,16 @@ impl Event {
     pub fn new(receipt: &Receipt) -> Self {
         let files = counted(receipt.files.len(), "file");
         let mut parts = match &receipt.facts {
-            Facts::Release(it) => vec![format!("{files} under {}, {}", or_none(&it.repo.licenses), it.repo.visibility)],
+            Facts::Release(it) => {
+                let mut parts = vec![format!("{files} under {}, {}", or_none(&it.repo.licenses), it.repo.visibility)];
+                if it.repo.gated != Gating::Off {
+                    parts.push(format!("gating {}", it.repo.gated));
+                }
+                if !it.exposed.is_empty() {
+                    parts.push(format!("exposed {} that passed no gate", counted(it.exposed.len(), "item")));
+                }
+                parts
+            }
             Facts::Relicense(it) => {
                 vec![format!("from {} to {}", or_none(&it.previous_licenses), or_none(&it.repo.licenses))]
             }
@@ -108,20 +136,42 @@ impl Event {
             kind: receipt.kind(),
             time: receipt.time.strftime("%Y-%m-%d %H:%M:%SZ").to_string(),
             repo: receipt.facts.repo().map(|repo| repo.id.clone()),
-            summary: parts.join("; "),
+            summary: visible::line(&parts.join("; ")),
             evidence: receipt.evidence.clone(),
+            is_notable: match &receipt.facts {
+                Facts::Release(release) => !release.exposed.is_empty() || receipt.unmet_checks().next().is_some(),
+                _ => true,
+            },
         }
     }
 }
 
+fn summaries<'a>(
+    tags: impl IntoIterator<Item = (&'a &'a TagName, &'a RecordedTag<'a>)>,
+    standing: impl Fn(&TagName, &RecordedTag) -> TagStanding,
+) -> Vec<TagSummary> {
+    let mut tags = Vec::from_iter(tags);
+    tags.sort_by_key(|(_, tag)| tag.receipt.time);
+    let summary = |(&name, tag): (&&TagName, &RecordedTag)| TagSummary {
+        name: name.clone(),
+        standing: standing(name, tag),
+        commit: tag.state.commit.clone(),
+        licenses: tag.state.licenses.clone(),
+    };
+    tags.into_iter().map(summary).collect()
+}
+
+fn was_moved(name: &TagName, tag: &RecordedTag) -> bool {
+    let Facts::Adoption(adoption) = &tag.receipt.facts else { return false };
+    adoption.differences.iter().any(|it| it.kind == DifferenceKind::TagMoved && it.subject == **name)
+}
+
 impl RepoAudit {
-    pub fn new(ledger: &Ledger, history: &History, standing: &'static str) -> Self {
-        let mut tags: Vec<_> = history.tags.iter().collect();
-        tags.sort_by_key(|(_, tag)| tag.receipt.time);
-        let summary = |(name, tag): (&&TagName, &docket_receipt::RecordedTag)| TagSummary {
-            name: (*name).clone(),
-            commit: tag.state.commit.clone(),
-            licenses: tag.state.licenses.clone(),
+    pub(super) fn new(ledger: &Ledger, history: &History, compared: Compared) -> Self {
+        let tag_standing = |name: &TagName, tag: &RecordedTag| match compared.tags.get(name) {
+            Some(TagStanding::Holds) if was_moved(name, tag) => TagStanding::MovedAndAdopted,
+            Some(standing) => *standing,
+            None => TagStanding::NotChecked,
         };
         let derived = history
             .receipts
@@ -133,9 +183,10 @@ impl RepoAudit {
         Self {
             id: history.state.id.clone(),
             hub: history.state.hub.clone(),
-            standing,
+            standing: compared.standing,
             heads: history.head_ids(),
-            tags: tags.into_iter().map(summary).collect(),
+            tags: summaries(&history.tags, tag_standing),
+            removed_tags: summaries(&history.removed_tags, |_, _| TagStanding::DeletedAndAdopted),
             timeline: history.receipts.iter().map(|receipt| Event::new(receipt)).collect(),
             lineage: lineage.map(Event::new).collect(),
         }

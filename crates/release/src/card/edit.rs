@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{Card, bom_length};
+use super::{Card, bom_length, flow};
 use crate::License;
 
 /// The keys that describe one licence, and would be untrue of the next.
@@ -23,12 +23,16 @@ impl Card<'_> {
         let newline = if first_line.ends_with("\r\n") { "\r\n" } else { "\n" };
         let bom = bom_length(self.text);
         let span = self.front_matter.clone().unwrap_or(bom..bom);
-        let mut yaml = Yaml::new(&self.text[span.clone()], newline);
+        let mut yaml = self.text[span.clone()].to_owned();
         for (key, value) in LICENSE_KEYS.into_iter().zip(values) {
-            yaml.set(key, value);
+            yaml = flow::set(&yaml, key, value).unwrap_or_else(|| {
+                let mut block = Yaml::new(&yaml, newline);
+                block.set(key, value);
+                block.lines.concat()
+            });
         }
         let fence = if self.front_matter.is_none() { format!("---{newline}") } else { String::new() };
-        let edited = [&self.text[..span.start], &fence, &yaml.lines.concat(), &fence, &self.text[span.end..]].concat();
+        let edited = [&self.text[..span.start], &fence, &yaml, &fence, &self.text[span.end..]].concat();
 
         // The edit works on lines, so the YAML parser has the last word on what it did.
         let others = |card: &Card| -> Vec<(String, Value)> {
@@ -66,7 +70,7 @@ fn split_comment(line: &str) -> (&str, &str) {
 }
 
 /// `value`, quoted and bracketed as `old` was.
-fn styled_like(old: &str, value: &str) -> String {
+pub(super) fn styled_like(old: &str, value: &str) -> String {
     if let Some(items) = old.strip_prefix('[') {
         return format!("[{}]", styled_like(items.trim_start(), value));
     }
@@ -205,6 +209,33 @@ mod tests {
             relicense("---\nlicense: mit\na: 1\n---\n", &License::custom("Acme Terms").unwrap()).unwrap(),
             "---\nlicense: other\nlicense_name: acme-terms\nlicense_link: LICENSE\na: 1\n---\n"
         );
+    }
+
+    #[test]
+    fn a_flow_mapping_stays_one() {
+        let custom = License::custom("terms").unwrap();
+        for (old, license, new) in [
+            ("{license: mit}", "isc".parse().unwrap(), "{license: isc}"),
+            (
+                r#"{"a": "x, license: y", "license":"mit"}"#,
+                "isc".parse().unwrap(),
+                r#"{"a": "x, license: y", "license":"isc"}"#,
+            ),
+            (
+                "{ tags: [a, {license: b}], note: it's }",
+                "isc".parse().unwrap(),
+                "{ tags: [a, {license: b}], note: it's, license: isc }",
+            ),
+            ("{license_name: x, license: other, license_link: 'a''b,'}", "isc".parse().unwrap(), "{license: isc}"),
+            (
+                "# top\n{\n  # why, {\n  license: [mit, isc], # here\n  a: 1,\n}",
+                "isc".parse().unwrap(),
+                "# top\n{\n  # why, {\n  license: [isc], # here\n  a: 1,\n}",
+            ),
+            ("{license: mit}", custom, "{license: other, license_name: terms, license_link: LICENSE}"),
+        ] {
+            assert_eq!(relicense(&format!("---\n{old}\n---\nBody"), &license), Ok(format!("---\n{new}\n---\nBody")));
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! A repo's card: `README.md` and its YAML front matter.
 
 mod edit;
+mod flow;
 mod mentions;
 
 use std::ops::Range;

@@ -10,15 +10,16 @@ use docket_base::progress::ProgressBar;
 use docket_base::{IoContext, Result};
 use docket_hub::{Content, Upload};
 use docket_receipt::facts::Exceptions;
-use docket_receipt::{Hasher, RepoPath};
+use docket_receipt::{CheckName, Hasher, RepoPath};
 use regex::bytes::Regex;
 use serde::de::IgnoredAny;
 
 use crate::fault::Fault;
 use crate::plan::Source;
+use crate::secrets;
 
 const BUFFER_BYTES: usize = 128 << 10;
-/// How much of a file's start is kept to tell its format, and of each piece's end to catch a secret cut in two.
+/// How much of a file's start is kept to tell its format, and of each piece's end to catch a name cut in two.
 const EDGE_BYTES: usize = 512;
 /// The safetensors library's own limit.
 const MAX_SAFETENSORS_HEADER: u64 = 100_000_000;
@@ -27,13 +28,6 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?-u){source}")).expect("the patterns in this file are valid")
 }
 
-static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"hf_(?:oauth_|jwt_)?[A-Za-z0-9]{30}|api_org_[A-Za-z0-9]{30}|gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{40}|",
-        r"glpat-[\w-]{20}|AKIA[A-Z2-7]{16}\b|sk-(?:ant|proj)-[\w-]{40}|xox[bp]-\d{10}|",
-        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----",
-    ))
-});
 /// The opening of a binary pickle, then of a text one.
 static PICKLE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\A(\x80[\x02-\x05]|\(?c[\w.]+\n[\w.]+\n|\([dl]p0\n|[\]}]q\x00)"));
@@ -62,20 +56,11 @@ struct Watcher<'a> {
     offset: u64,
     head: Vec<u8>,
     tail: Vec<u8>,
-    /// What was found, and at which byte.
-    secret: Option<(&'static str, u64)>,
+    secrets: secrets::Search,
     zipped_pickle: bool,
 }
 
 impl Watcher<'_> {
-    fn search(&mut self, bytes: &[u8], offset: u64) {
-        if self.secret.is_none() {
-            let kind = |found: &[u8]| if found.starts_with(b"-") { "a private key" } else { "an access token" };
-            self.secret = SECRET.find(bytes).map(|found| (kind(found.as_bytes()), offset + found.start() as u64));
-        }
-        self.zipped_pickle = self.zipped_pickle || (self.head.starts_with(b"PK") && ZIPPED_PICKLE.is_match(bytes));
-    }
-
     fn is_pickle(&self) -> bool {
         let whole_pickle = PICKLE_START.is_match(&self.head) && self.tail.ends_with(b".");
         whole_pickle || self.zipped_pickle || WRAPPED_PICKLE.is_match(&self.head)
@@ -90,8 +75,10 @@ impl Read for Watcher<'_> {
         self.bar.inc(count as u64);
         self.head.extend(piece.iter().take(EDGE_BYTES - self.head.len()));
         let seam = [&self.tail, &piece[..count.min(EDGE_BYTES)]].concat();
-        self.search(&seam, self.offset - self.tail.len() as u64);
-        self.search(piece, self.offset);
+        self.secrets.update(piece);
+        if self.head.starts_with(b"PK") && !self.zipped_pickle {
+            self.zipped_pickle = ZIPPED_PICKLE.is_match(&seam) || ZIPPED_PICKLE.is_match(piece);
+        }
         let latest = if count >= EDGE_BYTES { piece } else { &seam };
         self.tail = latest[latest.len().saturating_sub(EDGE_BYTES)..].to_vec();
         self.offset += count as u64;
@@ -141,9 +128,16 @@ pub(super) fn scan(
     let file = File::open(&location).reading(&location)?;
     let metadata = file.metadata().reading(&location)?;
     let size = metadata.len();
-    let (head, tail) = (Vec::new(), Vec::new());
-    let watcher =
-        Watcher { file, bar, hasher: Hasher::default(), offset: 0, head, tail, secret: None, zipped_pickle: false };
+    let watcher = Watcher {
+        file,
+        bar,
+        hasher: Hasher::default(),
+        offset: 0,
+        head: Vec::new(),
+        tail: Vec::new(),
+        secrets: secrets::Search::default(),
+        zipped_pickle: false,
+    };
     let mut reader = BufReader::with_capacity(BUFFER_BYTES.min(size as usize + 1), watcher);
 
     let extension = path.extension();
@@ -163,17 +157,24 @@ pub(super) fn scan(
 
     let mut faults = Vec::new();
     if let Err(problem) = &parsed {
-        faults.push(Fault::new("formats", path, format!("it is broken: {problem}"), "correct it, or save it again"));
+        faults.push(Fault::new(
+            CheckName::Formats,
+            path,
+            format!("it is broken: {problem}"),
+            "correct it, or save it again",
+        ));
     }
     let is_weights = extension == "safetensors" && parsed.is_ok();
     if !is_weights && (is_pickle_name(path) || watcher.is_pickle()) && !except.pickle.contains(path) {
         let fix = "convert it to safetensors, or name it under `pickle` in the policy's [except]";
-        faults.push(Fault::new("pickles", path, "it is a pickle, which runs code when loaded", fix));
+        faults.push(Fault::new(CheckName::Pickles, path, "it is a pickle, which runs code when loaded", fix));
     }
-    if let Some((kind, offset)) = watcher.secret.filter(|_| !except.secret.contains(path)) {
+    if let Some(secret) = watcher.secrets.found
+        && !except.secret.contains(path)
+    {
         let fix =
             "take it out and revoke it; if it is no secret, name the file under `secret` in the policy's [except]";
-        faults.push(Fault::new("secrets", path, format!("it holds what looks like {kind}, at byte {offset}"), fix));
+        faults.push(Fault::new(CheckName::Secrets, path, format!("it holds {secret}"), fix));
     }
     let is_text = !watcher.head.contains(&0);
     let (bytes, sha256) = (watcher.offset, watcher.hasher.sha256());

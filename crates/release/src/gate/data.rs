@@ -3,14 +3,11 @@
 use docket_base::progress::counted;
 use docket_links::draws_of;
 use docket_receipt::facts::{Index, TextSource};
-use docket_receipt::{Check, Facts, Kind, Ledger, Receipt, ReceiptId, Trust};
+use docket_receipt::{Check, CheckName, Facts, Kind, Ledger, Receipt, ReceiptId, Trust};
 
 use crate::License;
 use crate::fault::{Fault, check};
 use crate::license::reuse::{Reuse, reuse};
-
-const RIGHTS: &str = "rights";
-const LINKS: &str = "links";
 
 /// The outcome of a check, and the receipts that it relied on.
 pub struct Clearance {
@@ -86,13 +83,13 @@ impl<'a> Data<'a> {
                     }
                     (_, None, _) => (format!("{records} with no stated licence"), authorise),
                 };
-            faults.push(Fault::new(RIGHTS, format!("source {}", source.name), problem, fix));
+            faults.push(Fault::new(CheckName::Rights, format!("source {}", source.name), problem, fix));
         }
         let (sources, authorised) = (counted(self.index.sources.len(), "source"), evidence.len());
         let how = format!("{sources} against {license}, {authorised} by the owner's signed authorisation");
         evidence.sort();
         evidence.dedup();
-        Clearance { check: check(RIGHTS, &faults, how), faults, evidence }
+        Clearance { check: check(CheckName::Rights, &faults, how), faults, evidence }
     }
 
     /// The newest draw of exactly these links counts, and the release rests on the others too.
@@ -112,9 +109,9 @@ impl<'a> Data<'a> {
         );
         let fix = "run `docket links check` on the dataset; mend policies/links.toml, or build it without links";
         let passes = draws.last().is_some_and(|draw| draw.tally().passes(bound));
-        let faults = Vec::from_iter((!passes).then(|| Fault::new(LINKS, "card links", &how, fix)));
+        let faults = Vec::from_iter((!passes).then(|| Fault::new(CheckName::Links, "card links", &how, fix)));
         let evidence = draws.iter().flat_map(|draw| draw.receipts()).collect();
-        Some(Clearance { check: check(LINKS, &faults, how), faults, evidence })
+        Some(Clearance { check: check(CheckName::Links, &faults, how), faults, evidence })
     }
 }
 

@@ -1,6 +1,6 @@
 //! A policy's demand that the files come from signed steps. It knows kinds of receipt, and nothing of recipes.
 
-use docket_receipt::{Change, Facts, FileChange, Inventory, Kind, Ledger, Receipt, ReceiptId, changes};
+use docket_receipt::{Change, CheckName, Facts, FileChange, Inventory, Kind, Ledger, Receipt, ReceiptId, changes};
 
 use super::Gate;
 use crate::fault::Fault;
@@ -13,6 +13,7 @@ pub(crate) fn unexplained(receipt: &Receipt, files: &Inventory, relicensings: &[
         let Facts::Relicense(facts) = &relicensing.facts else { continue };
         for FileChange { path, before, after, .. } in &facts.changed {
             if expected.get(path).zip(before.as_ref()).is_none_or(|(expected, before)| expected.is_same(before)) {
+                expected.remove(path);
                 expected.extend(after.clone().map(|after| (path.clone(), after)));
             }
         }
@@ -49,7 +50,7 @@ pub(super) fn find(gate: &Gate, files: &Inventory, faults: &mut Vec<Fault>) -> V
     let copy_in = "copy its receipts into receipts/, or make the folder again in this workspace";
     let Some((receipt, differences, missing)) = nearest else {
         faults.push(Fault::new(
-            "evidence",
+            CheckName::Evidence,
             "receipts/",
             format!("it holds no {kind} receipt by a trusted key"),
             copy_in,
@@ -63,11 +64,11 @@ pub(super) fn find(gate: &Gate, files: &Inventory, faults: &mut Vec<Fault>) -> V
             Change::Removed => format!("it is missing, and {kind} receipt {id} lists it"),
             Change::Changed | Change::Unverified => format!("it is not the file that {kind} receipt {id} lists"),
         };
-        faults.push(Fault::new("evidence", path, problem, "undo the edit, or make the folder again"));
+        faults.push(Fault::new(CheckName::Evidence, path, problem, "undo the edit, or make the folder again"));
     }
     if let Some(missing) = missing {
         let problem = format!("{kind} receipt {id} rests on no {missing} receipt by a trusted key");
-        faults.push(Fault::new("evidence", "receipts/", problem, copy_in));
+        faults.push(Fault::new(CheckName::Evidence, "receipts/", problem, copy_in));
     }
     vec![receipt.id]
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use docket_receipt::{Check, Inventory, RepoPath};
+use docket_receipt::{Check, CheckName, Inventory, RepoPath};
 
 use super::Gate;
 use crate::License;
@@ -11,10 +11,6 @@ use crate::fault::{Fault, check};
 use crate::json_fields::Fields;
 use crate::license::is_license_file;
 use crate::policy::Admission;
-
-const LICENSE: &str = "licence";
-const WORDING: &str = "licence text";
-const RECORDS: &str = "file records";
 
 impl Gate<'_> {
     pub(super) fn licensing(
@@ -31,7 +27,7 @@ impl Gate<'_> {
         for forbidden in others.chain([license]).filter(|license| !admission.permits(license)) {
             let problem = format!("it permits {}, not {forbidden}", self.policy.rules.licenses.join(", "));
             let fix = format!("release under one of those, or add this one to `licenses` in policies/{name}.toml");
-            faults.push(Fault::new(LICENSE, format!("policy {name}"), problem, fix));
+            faults.push(Fault::new(CheckName::License, format!("policy {name}"), problem, fix));
         }
         if card.is_some() || !files.contains_key(CARD) {
             faults.extend(self.card_fault(card, &stated));
@@ -41,9 +37,12 @@ impl Gate<'_> {
 
         let json = self.policy.rules.json.iter().filter(|rule| !rule.license.is_empty()).map(|rule| &*rule.file);
         let agreeing: Vec<&str> = ["manifest", "policy", "card"].into_iter().chain(json).collect();
-        let mut checks = vec![check(LICENSE, faults, format!("{license} in {}", agreeing.join(", "))), wording];
+        let mut checks =
+            vec![check(CheckName::License, faults, format!("{license} in {}", agreeing.join(", "))), wording];
         checks.extend(
-            (records > 0).then(|| check(RECORDS, faults, format!("{records} against the files that they describe"))),
+            (records > 0).then(|| {
+                check(CheckName::FileRecords, faults, format!("{records} against the files that they describe"))
+            }),
         );
         checks
     }
@@ -63,7 +62,7 @@ impl Gate<'_> {
         };
         let name = license.name.as_ref().map(|name| format!(" and `license_name: {name}`")).unwrap_or_default();
         let fix = format!("write `license: {}`{name} in the front matter, or correct the manifest", license.hub_id);
-        Some(Fault::new(LICENSE, CARD, problem, fix))
+        Some(Fault::new(CheckName::License, CARD, problem, fix))
     }
 
     /// Returns how many file records were compared.
@@ -74,7 +73,7 @@ impl Gate<'_> {
                 Some(Ok(fields)) => fields,
                 Some(Err(problem)) => {
                     faults.push(Fault::new(
-                        LICENSE,
+                        CheckName::License,
                         &rule.file,
                         problem,
                         "correct the file, or the policy's [[json]] rule",
@@ -85,13 +84,13 @@ impl Gate<'_> {
             };
             for (stated, pointer) in fields.licenses.iter().filter(|(stated, _)| !self.license.is_spelled(stated)) {
                 let problem = format!("{pointer} names {stated}, but the manifest names {}", self.license);
-                faults.push(Fault::new(LICENSE, &rule.file, problem, "make the two agree"));
+                faults.push(Fault::new(CheckName::License, &rule.file, problem, "make the two agree"));
             }
             compared += fields.records.len();
             for record in fields.records {
                 if !files.get(record.path.as_str()).is_some_and(|file| file.is_same(&record.stated)) {
                     let problem = format!("its record of {} does not match the folder", record.path);
-                    faults.push(Fault::new(RECORDS, &rule.file, problem, "generate it again"));
+                    faults.push(Fault::new(CheckName::FileRecords, &rule.file, problem, "generate it again"));
                 }
             }
         }
@@ -115,17 +114,19 @@ impl Gate<'_> {
                 let fix = format!(
                     "replace it with `docket license {license}`, or name it under `wording` in the policy's [except]"
                 );
-                faults.push(Fault::new(WORDING, path, problem, fix));
+                faults.push(Fault::new(CheckName::LicenseText, path, problem, fix));
             }
         }
         match license.spdx() {
             _ if compared.is_empty() => {
-                Check::not_checked(WORDING, "there is no licence file, or the policy excepts it")
+                Check::not_checked(CheckName::LicenseText, "there is no licence file, or the policy excepts it")
             }
-            None => Check::not_checked(WORDING, format!("docket has no legal code for {license}")),
-            Some(spdx) => {
-                check(WORDING, faults, format!("{} against the wording of {}", compared.join(", "), spdx.name))
-            }
+            None => Check::not_checked(CheckName::LicenseText, format!("docket has no legal code for {license}")),
+            Some(spdx) => check(
+                CheckName::LicenseText,
+                faults,
+                format!("{} against the wording of {}", compared.join(", "), spdx.name),
+            ),
         }
     }
 }

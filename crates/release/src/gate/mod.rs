@@ -4,6 +4,7 @@ mod content;
 mod continuity;
 pub(crate) mod data;
 pub(crate) mod evidence;
+mod gating;
 mod licensing;
 pub(crate) mod names;
 mod privacy;
@@ -13,9 +14,9 @@ use std::path::Path;
 
 use docket_base::Result;
 use docket_base::progress::{self, counted};
-use docket_receipt::facts::NamedPolicy;
+use docket_receipt::facts::{Gating, NamedPolicy};
 use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
-use docket_receipt::{Check, History, Inventory, Ledger, ReceiptId, RepoId, RepoKind, RepoPath, Trust};
+use docket_receipt::{Check, CheckName, History, Inventory, Ledger, ReceiptId, RepoId, RepoKind, RepoPath, Trust};
 use rayon::prelude::*;
 
 use crate::License;
@@ -31,12 +32,14 @@ pub struct Gate<'a> {
     pub repo: &'a RepoId,
     pub policy: &'a NamedPolicy,
     pub license: &'a License,
+    /// What the manifest decides, if it does.
+    pub gating: Option<Gating>,
     pub ledger: &'a Ledger,
     pub trust: &'a Trust,
     pub history: Option<&'a History<'a>>,
 }
 
-pub struct Verdict {
+pub struct Inspection {
     pub files: Inventory,
     pub sources: BTreeMap<RepoPath, Source>,
     /// The Hub ids of the licences that the card names.
@@ -49,7 +52,7 @@ pub struct Verdict {
 
 impl Gate<'_> {
     /// Reads each file once: what is checked is what is hashed.
-    pub fn inspect(&self, root: &Path) -> Result<Verdict> {
+    pub fn inspect(&self, root: &Path) -> Result<Inspection> {
         let rules = &self.policy.rules;
         let admission = Admission::new(rules)?;
         let listing = folder::list(root, Symlinks::Refuse, &BOOKKEEPING)?;
@@ -74,13 +77,14 @@ impl Gate<'_> {
         }
 
         let card = texts.get(CARD).and_then(|text| {
-            let broken = |problem| faults.push(Fault::new("formats", CARD, problem, "correct the front matter"));
+            let broken =
+                |problem| faults.push(Fault::new(CheckName::Formats, CARD, problem, "correct the front matter"));
             Card::parse(text).map_err(broken).ok()
         });
         let space_sdk = card.as_ref().and_then(|card| card.string("sdk")).map(str::to_owned);
         if self.repo.kind == RepoKind::Space && space_sdk.is_none() {
             faults.push(Fault::new(
-                "formats",
+                CheckName::Formats,
                 CARD,
                 "a Space's card must name its SDK",
                 "add a line such as `sdk: static`",
@@ -97,26 +101,27 @@ impl Gate<'_> {
         let (json, weights) = (of_kind("json"), of_kind("safetensors"));
         let mut checks = vec![
             check(
-                "allow-list",
+                CheckName::AllowList,
                 &faults,
                 format!("{} against policy {}", counted(files.len(), "file"), self.policy.name),
             ),
-            check("names", &faults, "regular files only, with no two names differing by letter case"),
-            check("formats", &faults, format!("parsed the card, {json} JSON and {weights} safetensors")),
-            check("pickles", &faults, format!("by name and by content{}", excepted(&rules.except.pickle))),
+            check(CheckName::Names, &faults, "regular files only, with no two names differing by letter case"),
+            check(CheckName::Formats, &faults, format!("parsed the card, {json} JSON and {weights} safetensors")),
+            check(CheckName::Pickles, &faults, format!("by name and by content{}", excepted(&rules.except.pickle))),
             check(
-                "secrets",
+                CheckName::Secrets,
                 &faults,
                 format!("every byte searched for tokens and keys{}", excepted(&rules.except.secret)),
             ),
         ];
         checks.extend(licensing);
+        checks.extend(self.gating(card.as_ref(), &mut faults));
         checks.extend(self.privacy(files.keys(), &texts, &mut faults));
         checks.extend(self.kept_files(&files, &mut faults));
         if !rules.evidence.is_empty() {
             let kinds: Vec<&str> = rules.evidence.iter().map(|kind| kind.name()).collect();
             checks.push(check(
-                "evidence",
+                CheckName::Evidence,
                 &faults,
                 format!("every file against signed receipts: {}", kinds.join(" on ")),
             ));
@@ -129,6 +134,6 @@ impl Gate<'_> {
             }
         }
         let licenses = card.iter().flat_map(Card::licenses).map(|license| license.hub_id).collect();
-        Ok(Verdict { files, sources, licenses, space_sdk, evidence, checks, faults })
+        Ok(Inspection { files, sources, licenses, space_sdk, evidence, checks, faults })
     }
 }

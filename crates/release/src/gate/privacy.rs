@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use docket_base::document::parse_value;
 use docket_base::progress::counted;
-use docket_receipt::{Check, RepoPath};
+use docket_receipt::{Check, CheckName, RepoPath};
 use regex::Regex;
 use serde_json::Value;
 
@@ -13,8 +13,6 @@ use super::Gate;
 use crate::card::CARD;
 use crate::fault::{Fault, check};
 use crate::pattern;
-
-const PRIVACY: &str = "privacy";
 
 static LOCAL_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(^|[\s"'`=])(/[\w.-]+/|~/|[A-Za-z]:[\\/]|\\\\\w|file://)"#));
@@ -40,12 +38,12 @@ impl Gate<'_> {
                     None => Some("it could not be searched for private data".to_owned()),
                 },
             };
-            faults.extend(
-                problem.map(|problem| Fault::new(PRIVACY, path, problem, "publish only counts, scores and digests")),
-            );
+            faults.extend(problem.map(|problem| {
+                Fault::new(CheckName::Privacy, path, problem, "publish only counts, scores and digests")
+            }));
         }
         let how = format!("{} searched for local paths and the policy's private keys", counted(paths.len(), "file"));
-        (!paths.is_empty()).then(|| check(PRIVACY, faults, how))
+        (!paths.is_empty()).then(|| check(CheckName::Privacy, faults, how))
     }
 }
 

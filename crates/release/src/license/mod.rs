@@ -1,5 +1,6 @@
 //! Licences by Hub or SPDX spelling, and their legal codes.
 
+mod notice;
 pub(crate) mod reuse;
 mod wording;
 
@@ -7,6 +8,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use docket_base::{Error, Result};
+use docket_receipt::RepoPath;
 use regex::Regex;
 use spdx::LicenseId;
 
@@ -33,12 +35,42 @@ const RESPELLED: [(&str, &str); 5] = [
 ];
 
 const OTHER: &str = "other";
+const OR_LATER: &str = "-or-later";
 
 /// Whether a top-level file is the repo's licence.
 pub fn is_license_file(path: &str) -> bool {
     let path = path.to_lowercase();
     let stem = path.strip_suffix(".md").or(path.strip_suffix(".txt")).unwrap_or(&path);
     matches!(stem, "license" | "licence")
+}
+
+/// Whether a file's name says that it holds licence terms, as `COPYING`, `LICENSE-MODEL` and `onnx/LICENSE` do.
+pub(crate) fn is_named_like_terms(path: &RepoPath) -> bool {
+    const WORDS: [&str; 10] = [
+        "license",
+        "licence",
+        "licenses",
+        "licences",
+        "licensing",
+        "unlicense",
+        "copying",
+        "copyright",
+        "eula",
+        "terms",
+    ];
+    const NOT_PROSE: &str = "py js ts rs c h cpp sh ipynb json jsonl yaml yml toml xml csv tsv parquet arrow png jpg jpeg \
+        gif svg webp wav mp3 mp4 zip gz tar bin pt onnx npy gguf safetensors";
+    let extension = path.extension();
+    if NOT_PROSE.split(' ').any(|known| known == extension) {
+        return false;
+    }
+    let name = path.file_name().to_lowercase();
+    let words: Vec<&str> = name.split(|letter: char| !letter.is_alphanumeric()).collect();
+    // As `license_plate_001.txt` is, in a dataset.
+    let is_numbered = words.iter().any(|word| word.len() > 2 && word.bytes().all(|digit| digit.is_ascii_digit()));
+    let is_in_folder = path.rsplit('/').nth(1).is_some_and(|folder| folder.eq_ignore_ascii_case("licenses"));
+    let is_use_policy = words.windows(2).any(|pair| pair == ["use", "policy"]);
+    is_in_folder || is_use_policy || (!is_numbered && words.iter().any(|word| WORDS.contains(word)))
 }
 
 /// A licence as a card states it: a Hub id, or `other` and a name.
@@ -60,14 +92,27 @@ impl FromStr for License {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let typed = spelled(text);
-        let base = typed.trim_end_matches("-only").trim_end_matches("-or-later");
+        let mut typed = spelled(text);
+        if let Some(later) = typed.strip_suffix('+').map(|base| format!("{base}{OR_LATER}"))
+            && spdx_by_name(&later).is_some()
+        {
+            typed = later;
+        }
+        // No Hub id says "or later", so such a grant keeps its SPDX name.
+        let base = typed.trim_end_matches("-only");
         let id = RESPELLED.iter().find(|(_, spdx)| *spdx == base).map_or(base, |(hub_id, _)| hub_id);
         if HUB_IDS.split(' ').any(|known| known == id) {
             return Ok(Self { hub_id: id.to_owned(), name: None });
         }
         if spdx_by_name(&typed).is_some() {
             return Self::custom(&typed);
+        }
+        if spdx::Expression::parse(text).is_ok() {
+            let message = format!("{text:?} is an SPDX expression, and docket takes one licence here");
+            return Err(Error::input(
+                message,
+                "name one of its licences; or write the terms in a file of your own, as `other`",
+            ));
         }
         let likeness = |known: &&str| (strsim::jaro_winkler(known, &typed) * 1000.0) as u32;
         let nearest = HUB_IDS.split(' ').max_by_key(likeness).unwrap_or_default();
@@ -102,14 +147,28 @@ impl License {
         Self { hub_id: id.to_owned(), name: name.filter(|_| id == OTHER).map(str::to_owned) }
     }
 
-    /// Plain `other` covers every named licence.
+    /// The Hub id that has the same legal code: `gpl-3.0` for `gpl-3.0-or-later`.
+    fn without_later_versions(&self) -> Self {
+        let base = self.name.as_deref().and_then(|name| name.strip_suffix(OR_LATER));
+        base.and_then(|base| base.parse().ok()).unwrap_or_else(|| self.clone())
+    }
+
+    /// Plain `other` covers every named licence. A Hub id does not say whether later versions are allowed, so it and
+    /// its "or later" form cover each other.
     pub fn covers(&self, other: &Self) -> bool {
-        self.hub_id == other.hub_id && (self.name.is_none() || self.name == other.name)
+        let is_any_other = self.name.is_none() && self.hub_id == other.hub_id;
+        is_any_other || self.without_later_versions() == other.without_later_versions()
     }
 
     /// Whether `text` is some spelling of this licence.
     pub(crate) fn is_spelled(&self, text: &str) -> bool {
         spelled(text) == self.to_string() || text.parse::<Self>().is_ok_and(|license| license.covers(self))
+    }
+
+    /// The same, and with the same word on later versions.
+    pub(crate) fn is_spelled_exactly(&self, text: &str) -> bool {
+        let says_later = |license: &Self| *license != license.without_later_versions();
+        self.is_spelled(text) && text.parse().map_or(true, |stated| says_later(&stated) == says_later(self))
     }
 
     pub fn spdx(&self) -> Option<LicenseId> {
@@ -125,7 +184,7 @@ impl License {
 
     /// Where `text` first departs from the legal code's wording, if there is a code and it does.
     pub fn departure(&self, text: &str) -> Option<String> {
-        wording::departure(self.spdx()?.text(), text)
+        wording::departure(self.spdx()?, text)
     }
 
     /// Whether the legal code opens with a blank for the copyright holder.
@@ -166,14 +225,37 @@ mod tests {
         for (typed, id) in [
             ("CC BY-NC 4.0", "cc-by-nc-4.0"),
             ("Apache-2.0", "apache-2.0"),
-            ("GPL-3.0-or-later", "gpl-3.0"),
+            ("GPL-3.0-only", "gpl-3.0"),
             ("ODbL-1.0", "odbl"),
             ("llama3.1", "llama3.1"),
         ] {
             assert_eq!(license(typed), License::stated(id, None));
         }
         assert_eq!(license("0BSD"), License::stated("other", Some("0bsd")));
+        for typed in ["AGPL-3.0-or-later", "AGPL-3.0+"] {
+            assert_eq!(license(typed), License::stated("other", Some("agpl-3.0-or-later")));
+            assert!(license(typed).covers(&license("agpl-3.0")) && !license(typed).covers(&license("gpl-3.0")));
+        }
+        assert!("MIT OR Apache-2.0".parse::<License>().unwrap_err().message.contains("SPDX expression"));
         assert!("apache2".parse::<License>().unwrap_err().help.contains("apache-2.0"));
+    }
+
+    #[test]
+    fn files_of_terms_are_told_from_data_and_code() {
+        let is_terms = |path: &str| is_named_like_terms(&path.parse().unwrap());
+        for path in [
+            "COPYING.LESSER",
+            "LICENSE-MODEL",
+            "onnx/LICENSE",
+            "MODEL_LICENSE.pdf",
+            "LICENSES/MIT.txt",
+            "USE_POLICY.md",
+        ] {
+            assert!(is_terms(path), "{path}");
+        }
+        for path in ["NOTICE", "license.py", "labels/license_plate_001.txt", "licensed.txt", "terms.json"] {
+            assert!(!is_terms(path), "{path}");
+        }
     }
 
     #[test]
@@ -202,11 +284,29 @@ mod tests {
             format!("{text}\nWeights are for research."),
             format!("Non-commercial use only.\n{text}"),
             text.replace("Acme", "Acme, for non-commercial use only"),
+            format!("You may never sell or redistribute these weights.\n\n{text}"),
+            format!("Research Purposes\n{text}"),
+            format!("禁止商用\n{text}"),
+            text.replace("Acme", "Acme. You may never sell these weights"),
+            text.replace("Acme", "Acme. Resale Requires Our Blessing"),
+            text.replace("Acme", "Acme, for academic work"),
+            text.replace("Acme", "ACME AND YOU MAY NEVER SELL THEM"),
+            text.replace("Acme", "Acme\nand resale voids this grant"),
+            text.replace("The above copyright notice", "The above copyright, which bars any resale, notice"),
             text[..text.len() / 2].to_owned(),
             String::new(),
         ] {
             assert!(mit.departure(&edited).is_some(), "{edited}");
         }
         assert_eq!(mit.departure(&text.replace("MIT License", "# The MIT Licence (MIT)")), None);
+        for holder in [
+            "Meta Platforms, Inc. and its affiliates. All rights reserved.",
+            "The ggml authors",
+            "J. R. van der Berg <jr@example.org>",
+            "Allen Institute for AI\nCopyright 2019-present lucidrains",
+            "北京智源人工智能研究院",
+        ] {
+            assert_eq!(mit.departure(&text.replace("Acme", holder)), None, "{holder}");
+        }
     }
 }

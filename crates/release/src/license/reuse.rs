@@ -1,5 +1,6 @@
 //! Whether text under one licence may be published under another. It errs towards no.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -65,6 +66,9 @@ impl<'a> CreativeCommons<'a> {
 fn reuse_of_one(stated: &str, release: &License) -> Reuse {
     let known =
         stated.parse::<License>().ok().filter(|license| !matches!(&*license.to_string(), "other" | "unknown" | "cc"));
+    if known.as_ref().is_some_and(|known| known.without_later_versions() == *release) {
+        return Reuse::Allowed;
+    }
     let (id, release) = (known.as_ref().map_or_else(|| spelled(stated), License::to_string), release.to_string());
     let is_dedicated = matches!(&*id, "cc0" | "public-domain") || id.contains("creativecommons.org/publicdomain/");
     let allowed = match CreativeCommons::parse(&id) {
@@ -77,11 +81,27 @@ fn reuse_of_one(stated: &str, release: &License) -> Reuse {
     if allowed { Reuse::Allowed } else { Reuse::Forbidden }
 }
 
-/// `stated` may join licences with AND and OR.
+/// A licence in an expression: all that stands between its operators and brackets.
+static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" AND | OR |[()]"));
+
+/// `stated` is an SPDX expression, whose licences may also be names or addresses, as sources give them.
 pub(crate) fn reuse(stated: &str, release: &License) -> Reuse {
-    let all_of = |terms: &str| terms.split(" AND ").map(|term| reuse_of_one(term, release)).max();
-    let best = if stated.contains('(') { None } else { stated.split(" OR ").filter_map(all_of).min() };
-    best.unwrap_or(Reuse::Unknown)
+    // Each licence becomes a reference that `spdx` can parse.
+    let mut answers = HashMap::new();
+    let mut source = String::new();
+    let separators = SEPARATOR.find_iter(stated).map(|found| found.as_str()).chain([""]);
+    for (term, separator) in SEPARATOR.split(stated).map(str::trim).zip(separators) {
+        if !term.is_empty() {
+            let reference = format!("LicenseRef-{}", answers.len());
+            source.push_str(&reference);
+            answers.insert(reference, reuse_of_one(term, release));
+        }
+        source.push_str(separator);
+    }
+    let Ok(expression) = spdx::Expression::parse(&source) else { return Reuse::Unknown };
+    let holds_at =
+        |worst: Reuse| expression.evaluate(|term| answers.get(&term.to_string()).is_some_and(|it| *it <= worst));
+    [Reuse::Allowed, Reuse::Unknown].into_iter().find(|worst| holds_at(*worst)).unwrap_or(Reuse::Forbidden)
 }
 
 #[test]
@@ -103,6 +123,13 @@ fn text_keeps_the_conditions_of_its_licence() {
         ("GPL-3.0-only", "cc-by-nc-4.0", Forbidden),
         ("CC-BY-SA-4.0 OR MIT", "cc-by-nc-4.0", Allowed),
         ("CC-BY-SA-4.0 AND MIT", "cc-by-nc-4.0", Forbidden),
+        ("(CC-BY-SA-4.0 OR MIT) AND (CC0-1.0)", "cc-by-nc-4.0", Allowed),
+        ("CC-BY-SA-4.0 AND (MIT OR CC0-1.0)", "cc-by-nc-4.0", Forbidden),
+        ("CC-BY-SA-4.0 AND MIT OR CC BY 4.0", "cc-by-nc-4.0", Allowed),
+        ("MIT AND LicenseRef-ours", "cc-by-nc-4.0", Unknown),
+        ("MIT (mostly)", "cc-by-nc-4.0", Unknown),
+        ("GPL-3.0-or-later", "gpl-3.0", Allowed),
+        ("GPL-3.0-only", "gpl-3.0-or-later", Forbidden),
         ("all rights reserved", "cc-by-nc-4.0", Unknown),
         ("other", "other", Unknown),
     ] {

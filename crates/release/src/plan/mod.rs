@@ -1,30 +1,28 @@
 //! From what is wanted, what was last recorded and what the Hub shows, to the steps between. No side effects.
 
+mod batches;
+mod obstacles;
+
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use docket_base::{Error, Result};
-use docket_hub::{CommitInfo, MAIN, Upload};
-use docket_receipt::facts::{Difference, NamedPolicy, Scope, Visibility};
+use docket_hub::{CommitInfo, Refs, Upload};
+use docket_receipt::facts::{Access, Exposed, Gating, NamedPolicy, Visibility};
 use docket_receipt::{
-    Check, Facts, FileChange, FileRecord, GitId, History, HubId, Inventory, Receipt, ReceiptId, RepoId, RepoPath,
-    Sha256, TagName, changes,
+    Check, CheckName, Facts, FileChange, FileRecord, GitId, History, HubId, Inventory, Kind, Receipt, ReceiptId,
+    RepoId, RepoPath, Sha256, TagName, changes,
 };
-use serde::Serialize;
 use serde_json::json;
 
-use crate::card::CARD;
-use crate::desk::renamed;
+use self::batches::batches;
+use self::obstacles::obstacles;
+pub(crate) use self::obstacles::unsignable;
 use crate::fault::Fault;
-use crate::license::is_license_file;
-use crate::observe::{Observation, TAG_ADDED, VISIBILITY_CHANGED};
+use crate::observe::Observation;
 
 pub const MAX_COMMIT_FILES: usize = 25_000;
-/// The Hub takes 1 GB inline in a commit, counted here before base64 adds a third.
-const MAX_COMMIT_INLINE_BYTES: u64 = 700_000_000;
-const MAX_INLINE_FILE_BYTES: u64 = 10 << 20;
 const CONTENT_MARK: &str = "Docket-Content: ";
-pub(crate) const HUB: &str = "hub";
 
 /// Where a file's bytes come from.
 #[derive(Clone, Debug)]
@@ -69,6 +67,11 @@ pub struct Intent {
     pub licenses: Vec<String>,
     pub tag: Option<TagName>,
     pub visibility: Option<Visibility>,
+    pub gating: Option<Gating>,
+    /// What may become readable although it passed no gate.
+    pub exposed: Vec<Exposed>,
+    /// Files that the Hub lists but has purged, and that are to be sent again.
+    pub resend: Vec<RepoPath>,
     pub space_sdk: Option<String>,
     pub receipts_travel: bool,
     pub files_per_commit: usize,
@@ -76,14 +79,20 @@ pub struct Intent {
     pub checks: Vec<Check>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+impl Intent {
+    pub fn demands_reload(&self) -> bool {
+        matches!(&self.purpose, Purpose::Release(policy) if policy.rules.reload)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Batch {
     pub number: usize,
     pub paths: Vec<RepoPath>,
 }
 
 /// The steps that remain for one repo.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     /// The same before, during and after the work, so that `--expect` holds across a crash.
     pub digest: Sha256,
@@ -99,9 +108,12 @@ pub struct Plan {
     pub commits_made: usize,
     pub commits: Vec<Batch>,
     pub new_tag: Option<TagName>,
-    pub visibility_now: Visibility,
-    pub visibility: Visibility,
-    pub gated: Option<String>,
+    pub access_now: Access,
+    pub access: Access,
+    /// As they were when the plan was made.
+    pub refs: Refs,
+    /// The work is finished, and `main` has since moved on.
+    pub is_superseded: bool,
 }
 
 /// The content digest that one of docket's commits carries.
@@ -138,6 +150,36 @@ fn content_digest(files: &Inventory) -> Sha256 {
     Sha256::of_json(&BTreeMap::from_iter(files.iter().map(|(path, record)| (path, (record.bytes, strongest(record))))))
 }
 
+fn is_change_at(receipt: &Receipt, commit: &GitId) -> bool {
+    recorded_plan(receipt).is_some() && receipt.facts.repo().is_some_and(|repo| repo.commit == *commit)
+}
+
+/// Covers all that the user is shown and signs for, and nothing that changes as the work goes on.
+fn digest(hub: &HubId, intent: &Intent, history: Option<&History>, content: Sha256, access: Access) -> Sha256 {
+    let mut plan = json!({
+        "action": intent.purpose.name(),
+        "hub": hub,
+        "repo": intent.repo.folded(),
+        "base": history.map(|history| &history.state.commit),
+        "content": content,
+        "tag": intent.tag,
+        "visibility": access.visibility,
+        "policy": intent.purpose.policy(),
+        "receipts_travel": intent.receipts_travel,
+    });
+    if access.gating != Gating::Off {
+        plan["gating"] = json!(access.gating);
+    }
+    if !intent.exposed.is_empty() {
+        plan["exposed"] = json!(intent.exposed);
+    }
+    // A relicensing may adopt the repo on its way, and then signs for the tags too.
+    if let (Purpose::Relicense { .. }, Some(history)) = (&intent.purpose, history) {
+        plan["tags"] = json!(BTreeMap::from_iter(history.tags.iter().map(|(name, tag)| (name, &tag.state.commit))));
+    }
+    Sha256::of_json(&plan)
+}
+
 impl Plan {
     pub fn new(
         hub: &HubId,
@@ -145,31 +187,23 @@ impl Plan {
         history: Option<&History>,
         seen: Option<&Observation>,
     ) -> Result<Self, Vec<Fault>> {
-        let (empty, content) = (Inventory::new(), content_digest(&intent.files));
+        let empty = Inventory::new();
+        let content = content_digest(&intent.files);
         let living = history.filter(|history| !history.is_deleted());
-        let on_hub = seen.map_or(&empty, |seen| &seen.tree.files);
-        let remaining = changes(on_hub, &intent.files);
+        let remaining = changes(seen.map_or(&empty, |seen| &seen.tree.files), &intent.files);
         let faults = obstacles(intent, content, history, seen, remaining.is_empty());
         if !faults.is_empty() {
             return Err(faults);
         }
 
-        let visibility_now = seen.map_or(Visibility::Private, |seen| seen.info.visibility);
-        let visibility = intent.visibility.unwrap_or(visibility_now);
+        let access_now = seen.map_or(Access::NEW, |seen| seen.info.access());
+        let access = Access {
+            visibility: intent.visibility.unwrap_or(access_now.visibility),
+            gating: intent.gating.unwrap_or(access_now.gating),
+        };
         let commits_made = seen.map_or(0, |seen| seen.since.len());
-        let digest = Sha256::of_json(&json!({
-            "action": intent.purpose.name(),
-            "hub": hub,
-            "repo": intent.repo.folded(),
-            "base": living.map(|history| &history.state.commit),
-            "content": content,
-            "tag": intent.tag,
-            "visibility": visibility,
-            "policy": intent.purpose.policy(),
-            "receipts_travel": intent.receipts_travel,
-        }));
         let mut plan = Self {
-            digest,
+            digest: digest(hub, intent, living, content, access),
             content,
             finished: None,
             head: seen.map(|seen| seen.info.commit.clone()),
@@ -178,38 +212,79 @@ impl Plan {
             commits_made,
             commits: batches(intent, remaining, commits_made),
             new_tag: intent.tag.clone().filter(|tag| !seen.is_some_and(|seen| seen.tags.contains_key(tag))),
-            visibility_now,
-            visibility,
-            gated: seen.and_then(|seen| seen.info.gated.clone()),
+            access_now,
+            access,
+            refs: seen.map(|seen| seen.refs.clone()).unwrap_or_default(),
+            is_superseded: false,
         };
-        if let Some(receipt) = living.map(|history| plan.finishing_receipt(intent, history)).transpose()?.flatten() {
-            plan.digest = recorded_plan(receipt).unwrap_or(digest);
-            plan.finished = Some(receipt.id);
-            (plan.changes, plan.commits, plan.visibility) = (Vec::new(), Vec::new(), visibility_now);
+        if let Some(history) = living {
+            plan.compare_with_earlier_work(intent, history).map_err(|fault| vec![fault])?;
         }
         Ok(plan)
     }
 
-    fn finishing_receipt<'a>(&self, intent: &Intent, history: &History<'a>) -> Result<Option<&'a Receipt>, Vec<Fault>> {
+    /// Marks the plan as finished if a receipt shows all of it done, with every check held.
+    fn compare_with_earlier_work(&mut self, intent: &Intent, history: &History) -> Result<(), Fault> {
         let is_at_rest = self.commits.is_empty() && self.commits_made == 0;
+        let is_settled = self.access == self.access_now && intent.exposed.is_empty() && intent.resend.is_empty();
         let receipt = match intent.tag.as_ref().map(|name| (name, history.tags.get(name))) {
             None if is_at_rest => history.last,
-            None | Some((_, None)) => return Ok(None),
+            None | Some((_, None)) => return Ok(()),
             Some((name, Some(tag))) => {
                 if !tag.files().is_some_and(|files| changes(files, &intent.files).is_empty()) {
                     let problem = format!("this tag already names other content, at {}", tag.state.commit.short());
-                    return Err(vec![Fault::new(HUB, name, problem, "tags never move: choose a new one")]);
+                    return Err(Fault::new(CheckName::Hub, name, problem, "tags never move: choose a new one"));
                 }
+                let mut at_tag =
+                    history.since_last_deletion().filter(|receipt| is_change_at(receipt, &tag.state.commit));
                 if !is_at_rest {
-                    // An old release, which later ones have followed.
-                    return Ok(Some(tag.receipt));
+                    return self.supersede(name, at_tag.next().unwrap_or(tag.receipt), is_settled);
                 }
-                if recorded_plan(history.last).is_some() { history.last } else { tag.receipt }
+                if recorded_plan(history.last).is_some() { history.last } else { at_tag.next().unwrap_or(tag.receipt) }
             }
         };
+        let is_release = matches!(intent.purpose, Purpose::Release(_));
         // Content that was only adopted still gets a receipt for passing the gate.
-        let is_vouched_for = recorded_plan(receipt).is_some() || matches!(intent.purpose, Purpose::Relicense { .. });
-        Ok((is_vouched_for && self.visibility == history.state.visibility).then_some(receipt))
+        let is_vouched_for = recorded_plan(receipt).is_some() || !is_release;
+        if !is_vouched_for || !is_settled || self.access != history.state.access() {
+            return Ok(());
+        }
+        self.digest = recorded_plan(receipt).unwrap_or(self.digest);
+        // A check that was not met is made again, for a new receipt. Only a release repeats a release's checks.
+        let mut standing = history.standing_changes().into_iter().filter(|it| is_release || it.kind() != Kind::Release);
+        if standing.all(|receipt| receipt.unmet_checks().next().is_none()) {
+            self.finish(receipt);
+        }
+        Ok(())
+    }
+
+    /// An old release, which later work has followed. Nothing more can be done for it without undoing that work.
+    fn supersede(&mut self, tag: &TagName, receipt: &Receipt, is_settled: bool) -> Result<(), Fault> {
+        let fix =
+            "bring the folder up to date with `docket adopt REPO --pull FOLDER`, and release it with a new tag or none";
+        let problem = match receipt.unmet_checks().next() {
+            Some(check) => format!("it was released, but its {} check was not met: {}", check.name, check.how),
+            None if self.access != self.access_now => {
+                format!(
+                    "the repo is {}, not {}; but main has changed since this tag was released",
+                    self.access_now, self.access
+                )
+            }
+            None if !is_settled => "there is more to do, but main has changed since this tag was released".to_owned(),
+            None => {
+                self.is_superseded = true;
+                self.digest = recorded_plan(receipt).unwrap_or(self.digest);
+                self.finish(receipt);
+                return Ok(());
+            }
+        };
+        Err(Fault::new(CheckName::Hub, tag, problem, fix))
+    }
+
+    fn finish(&mut self, receipt: &Receipt) {
+        self.finished = Some(receipt.id);
+        self.changes.clear();
+        self.commits.clear();
     }
 
     pub(crate) fn description(&self, batch: &Batch) -> String {
@@ -220,116 +295,6 @@ impl Plan {
             self.commits_made + self.commits.len()
         )
     }
-}
-
-/// Why the Hub is in no state for this change.
-fn obstacles(
-    intent: &Intent,
-    content: Sha256,
-    history: Option<&History>,
-    seen: Option<&Observation>,
-    is_committed: bool,
-) -> Vec<Fault> {
-    let repo = &intent.repo;
-    let adopt = format!("look at it, then run `docket adopt {repo}` to sign for it");
-    let one = |problem: &str, fix: &str| vec![Fault::new(HUB, repo, problem, fix)];
-    if history.is_some_and(|history| history.heads.len() > 1) {
-        return one("its chain of receipts has forked", &adopt);
-    }
-    let living = history.filter(|history| !history.is_deleted());
-    let Some(seen) = seen else {
-        let fix = format!("check HF_TOKEN; if it was deleted on the website, run `docket adopt {repo}`");
-        return living
-            .map_or_else(Vec::new, |_| one("it has receipts, but is gone from the Hub or hidden from you", &fix));
-    };
-    if seen.info.id.folded() != repo.folded() {
-        let error = renamed(repo, &seen.info.id);
-        return one(&error.message, &error.help);
-    }
-    if seen.info.xet_only {
-        return one(
-            "it takes only Xet uploads, which docket cannot make",
-            "change it with `hf`, then run `docket adopt --deep`",
-        );
-    }
-    let is_resumable = seen.base.is_some() && seen.since.iter().all(|commit| marked_content(commit) == Some(content));
-    if seen.is_half_done() && !is_resumable {
-        let fix =
-            "run the command that began it again, or end it with `docket release MANIFEST --abandon` or `docket adopt`";
-        return one("it holds docket commits of other content that no receipt records", fix);
-    }
-
-    // A file may be as it was or as it is wanted, and only our own commits may have made it so.
-    let is_wanted = |path: &str| match (seen.tree.files.get(path), intent.files.get(path)) {
-        (Some(on_hub), Some(wanted)) => on_hub.is_same(wanted),
-        (on_hub, wanted) => on_hub.is_none() && wanted.is_none(),
-    };
-    let is_our_tag = |name: &str| {
-        is_committed && intent.tag.as_deref() == Some(name) && seen.tags.get(name) == Some(&seen.info.commit)
-    };
-    let Some(history) = living else {
-        let is_ours = is_resumable
-            && seen.tree.files.keys().all(|path| !seen.since.is_empty() && is_wanted(path))
-            && seen.tags.keys().all(|name| is_our_tag(name));
-        return if is_ours { Vec::new() } else { one("it has content that no receipt records", &adopt) };
-    };
-    let is_ours = |difference: &Difference| match difference.scope {
-        Scope::Main => {
-            is_resumable && !seen.since.is_empty() && (difference.subject == MAIN || is_wanted(&difference.subject))
-        }
-        Scope::Tag => difference.kind == TAG_ADDED && is_our_tag(&difference.subject),
-        _ => difference.kind == VISIBILITY_CHANGED && intent.visibility == Some(seen.info.visibility),
-    };
-    let foreign = seen.differences(history).into_iter().filter(|difference| !is_ours(difference));
-    let fault = |Difference { kind, subject, expected, observed, .. }| {
-        Fault::new(
-            HUB,
-            subject,
-            format!("{kind} on the Hub since the last receipt: was {expected}; is {observed}"),
-            &adopt,
-        )
-    };
-    foreign.map(fault).collect()
-}
-
-/// One commit where the limits allow. Otherwise new files go first, and card, manifests and deletions last,
-/// so that `main` never describes what it does not hold.
-fn batches(intent: &Intent, mut remaining: Vec<FileChange>, commits_made: usize) -> Vec<Batch> {
-    let describes_others = |path: &RepoPath| {
-        let is_declared = intent.purpose.policy().is_some_and(|it| it.rules.json.iter().any(|rule| rule.file == *path));
-        &**path == CARD || is_license_file(path) || is_declared || path.file_name().contains("manifest")
-    };
-    // Git cannot hold a file and a folder of one name, so a deletion that makes room goes before all else.
-    let makes_room = |path: &RepoPath| {
-        let folder = format!("{path}/");
-        let after = intent.files.range(path.clone()..).map(|(wanted, _)| wanted);
-        after.take_while(|wanted| wanted.starts_with(&**path)).any(|wanted| wanted.starts_with(&folder))
-            || path.match_indices('/').any(|(end, _)| intent.files.contains_key(&path[..end]))
-    };
-    remaining.sort_by_cached_key(|file| match (&file.before, &file.after) {
-        (_, None) if makes_room(&file.path) => 0,
-        (_, None) => 4,
-        _ if &*file.path == CARD => 5,
-        _ if describes_others(&file.path) => 3,
-        (None, _) => 1,
-        _ => 2,
-    });
-    let (mut batches, mut inline_bytes) = (Vec::<Batch>::new(), 0);
-    for FileChange { path, .. } in remaining {
-        let may_go_inline = |source: &&Source| source.is_text && source.upload.bytes <= MAX_INLINE_FILE_BYTES;
-        let bytes = intent.sources.get(&path).filter(may_go_inline).map_or(0, |source| source.upload.bytes);
-        inline_bytes += bytes;
-        let has_room =
-            |batch: &&mut Batch| batch.paths.len() < intent.files_per_commit && inline_bytes <= MAX_COMMIT_INLINE_BYTES;
-        match batches.last_mut().filter(has_room) {
-            Some(batch) => batch.paths.push(path),
-            None => {
-                batches.push(Batch { number: commits_made + batches.len() + 1, paths: vec![path] });
-                inline_bytes = bytes;
-            }
-        }
-    }
-    batches
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! Seeded properties of the planner, on a model of the Hub.
 
-use docket_hub::{Info, Refs, Tree};
+use docket_hub::{Info, Tree};
 use docket_receipt::facts::Release;
 use docket_receipt::{Draft, Ledger, SecretKey};
 use rand::prelude::*;
 
 use super::*;
+use crate::card::CARD;
 
 const PATHS: [&str; 7] = ["README.md", "LICENSE", "a", "b/c", "b/manifest.json", "d", "e"];
 
@@ -38,11 +39,11 @@ fn random_case(rng: &mut StdRng) -> (Observation, Ledger, Intent) {
         id: repo.clone(),
         commit: commit_id(0),
         visibility: Visibility::Private,
-        gated: None,
+        gated: Gating::Off,
         licenses: Vec::new(),
         xet_only: false,
     };
-    let tree = Tree { files: random_files(rng), attributes: None };
+    let tree = Tree { files: random_files(rng), ..Tree::default() };
     let seen = Observation {
         info,
         refs: Refs::default(),
@@ -50,9 +51,16 @@ fn random_case(rng: &mut StdRng) -> (Observation, Ledger, Intent) {
         tree,
         since: Vec::new(),
         base: Some(commit_id(0)),
+        seed: Inventory::new(),
+        on_branch: Default::default(),
     };
-    let facts =
-        Release { repo: seen.state(&hub(), BTreeMap::new()), plan: Sha256::of(""), policy: policy(), source: None };
+    let facts = Release {
+        repo: seen.state(&hub(), BTreeMap::new()),
+        plan: Sha256::of(""),
+        policy: policy(),
+        source: None,
+        exposed: Vec::new(),
+    };
     let mut ledger = Ledger::default();
     ledger.insert(Draft::new(facts, seen.tree.files.clone()).sign(&SecretKey::from_seed([1; 32])).unwrap());
     let intent = Intent {
@@ -63,6 +71,9 @@ fn random_case(rng: &mut StdRng) -> (Observation, Ledger, Intent) {
         licenses: Vec::new(),
         tag: "v2".parse().ok(),
         visibility: Some(Visibility::Public),
+        gating: None,
+        exposed: Vec::new(),
+        resend: Vec::new(),
         space_sdk: None,
         receipts_travel: true,
         files_per_commit: rng.random_range(1..5),

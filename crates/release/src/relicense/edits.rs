@@ -24,9 +24,19 @@ fn path(name: &str) -> RepoPath {
     name.parse().expect("a plain file name")
 }
 
-/// `old` holds the card, the licence files and the declared JSON, where the repo has them.
+pub(super) fn parse_card(text: &str) -> Result<Card<'_>> {
+    Card::parse(text).map_err(unusable)
+}
+
+fn unusable(problem: String) -> Error {
+    Error::refused(format!("{CARD}: {problem}"), "mend the card on the Hub, then run this again")
+}
+
+/// `old` holds the card, the licence files and the declared JSON, where the repo has them. The files in `replaced` get
+/// the new legal code too.
 pub(super) fn edit(
     old: &Texts,
+    replaced: &[RepoPath],
     (license, code): (&License, &str),
     replace: &[Replacement],
     rules: &[JsonRule],
@@ -43,16 +53,21 @@ pub(super) fn edit(
         }
     }
 
-    let unusable =
-        |problem| Error::refused(format!("{CARD}: {problem}"), "mend the card on the Hub, then run this again");
-    let old_card = Card::parse(old.get(CARD).map_or("", String::as_str)).map_err(unusable)?;
+    texts.extend(replaced.iter().map(|file| (file.clone(), code.to_owned())));
+
+    let old_card = parse_card(old.get(CARD).map_or("", String::as_str))?;
     let keyed = old_card.relicensed(license, &license_files[0]).map_err(unusable)?;
     let was_done = old_card.licenses() == std::slice::from_ref(license);
     let text = replace.iter().try_fold(keyed, |text, replacement| replace_once(text, replacement, was_done))?;
     let card = Card::parse(&text).ok().filter(|card| card.licenses() == std::slice::from_ref(license));
     let card = card
         .ok_or_else(|| Error::refused(format!("the replacements break the front matter of {CARD}"), "narrow them"))?;
-    let mentions = card.mentions(&old_card);
+    // The card's key may have been changed by hand, leaving the file and the prose behind.
+    let replaced_files =
+        license_files.iter().filter_map(|file| old.get(file).filter(|text| Some(*text) != texts.get(file)));
+    let mut earlier = old_card.licenses();
+    earlier.extend(replaced_files.filter_map(|text| License::of_text(text)));
+    let mentions = card.mentions(&earlier, old_card.string("license_link"));
     texts.insert(path(CARD), text);
 
     // One file may record another that changes later in the list, so this goes round until nothing moves.
@@ -88,7 +103,7 @@ fn rewrite_json(rule: &JsonRule, license: &License, texts: &mut Texts) -> Result
     let Some(mut text) = texts.get(&rule.file).cloned() else { return Ok(()) };
     let fields = Fields::read(&text, rule)
         .map_err(|problem| Error::refused(format!("{}: {problem}", rule.file), "correct the policy's [[json]] rule"))?;
-    for (stated, pointer) in fields.licenses.iter().filter(|(stated, _)| !license.is_spelled(stated)) {
+    for (stated, pointer) in fields.licenses.iter().filter(|(stated, _)| !license.is_spelled_exactly(stated)) {
         let in_spdx_spelling =
             license.spdx().filter(|_| stated.contains(char::is_uppercase)).map(|spdx| spdx.name.to_owned());
         text = json_fields::set(&text, pointer, in_spdx_spelling.unwrap_or_else(|| license.to_string()));

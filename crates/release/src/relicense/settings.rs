@@ -52,6 +52,14 @@ pub struct Settings {
     pub policy: Option<String>,
     /// Changes to the card's prose.
     pub replace: Vec<Replacement>,
+    /// Lines of the card that hold any of these may go on naming another licence.
+    pub keep_prose: Vec<String>,
+    /// Other files of licence terms that get the new text, by name or pattern.
+    pub replace_files: Vec<String>,
+    /// Those that are removed.
+    pub remove_files: Vec<String>,
+    /// Those that stay as they are.
+    pub keep_files: Vec<String>,
 }
 
 /// `old` must be in the card exactly once.
@@ -64,16 +72,19 @@ pub struct Replacement {
 }
 
 impl Settings {
-    pub fn or(mut self, defaults: &Self) -> Self {
+    pub fn or(self, defaults: &Self) -> Self {
         let defaults = defaults.clone();
-        self.replace.extend(defaults.replace);
         Self {
             to: self.to.or(defaults.to),
             tag: self.tag.or(defaults.tag),
             holder: self.holder.or(defaults.holder),
             license_file: self.license_file.or(defaults.license_file),
             policy: self.policy.or(defaults.policy),
-            replace: self.replace,
+            replace: [self.replace, defaults.replace].concat(),
+            keep_prose: [self.keep_prose, defaults.keep_prose].concat(),
+            replace_files: [self.replace_files, defaults.replace_files].concat(),
+            remove_files: [self.remove_files, defaults.remove_files].concat(),
+            keep_files: [self.keep_files, defaults.keep_files].concat(),
         }
     }
 

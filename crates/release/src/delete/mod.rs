@@ -1,37 +1,42 @@
 //! Deleting a repo, with a record of what it was and evidence that it is gone.
 
+mod copy;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use docket_base::output::StagedFolder;
-use docket_base::progress::counted;
-use docket_base::{Error, IoContext, Result};
-use docket_hub::{Hub, MAIN};
-use docket_receipt::facts::{BeforeDeletion, Commit, Deletion, Probe, RepoState, Scope};
-use docket_receipt::folder::{self, Symlinks};
-use docket_receipt::{Check, Draft, GitId, Inventory, Receipt, RepoId, Sha256};
+use docket_base::{Error, Result};
+use docket_hub::Hub;
+use docket_receipt::facts::{BeforeDeletion, Deletion, Probe, RepoState, TagState};
+use docket_receipt::{Check, CheckName, Draft, GitId, Inventory, Receipt, RepoId, Sha256, TagName};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::adopt::unrecorded_tags;
 use crate::desk::{Desk, Pen, renamed, vanished};
-use crate::observe::{enrich, file_differences};
+use crate::observe::{enrich, for_receipt};
+use crate::secrets;
 
 const DELETE: &str = "delete";
 const NOT_FOUND: &str = "404 RepoNotFound";
 
 /// All that is known of a repo just before it goes. The journal holds it until the receipt does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Doomed {
+pub struct DeletionPlan {
     pub digest: Sha256,
     pub repo: RepoState,
     pub files: Inventory,
     pub before: BeforeDeletion,
+    /// By number.
+    #[serde(default)]
+    pub pull_requests: BTreeMap<String, GitId>,
+    /// The fingerprint of the token that saw all this.
+    #[serde(default)]
+    token: Option<Sha256>,
     checks: Vec<Check>,
 }
 
 /// What would be deleted. `None` if the repo cannot be seen.
-pub fn inspect(desk: &mut Desk, repo: &RepoId) -> Result<Option<Doomed>> {
+pub fn inspect(desk: &mut Desk, repo: &RepoId) -> Result<Option<DeletionPlan>> {
     let Some(seen) = desk.observe(repo)? else { return Ok(None) };
     if seen.info.id.folded() != repo.folded() {
         return Err(renamed(repo, &seen.info.id));
@@ -40,24 +45,39 @@ pub fn inspect(desk: &mut Desk, repo: &RepoId) -> Result<Option<Doomed>> {
     if let Some(history) = desk.history(repo)? {
         enrich(&mut files, &history.last.files);
     }
-    let commits = desk.hub.commits(repo, &seen.info.commit, |_| false)?.iter().map(Commit::from).collect();
+    let commits = for_receipt(&desk.hub.commits(repo, &seen.info.commit, |_| false)?);
     let refs = &seen.refs;
     // A tag's commit pins its files. Listing them all again could outgrow a receipt, when it is too late to stop.
-    let mut tags = unrecorded_tags(desk, None, &seen)?;
-    tags.values_mut().for_each(|tag| tag.files = None);
-    Ok(Some(Doomed {
-        digest: Sha256::of_json(&json!([DELETE, desk.hub_id, repo.folded(), refs.branches, refs.tags])),
-        repo: seen.state(&desk.hub_id, tags),
+    let tags = desk.hub.each(&Vec::from_iter(&seen.tags), |&(name, commit): &(&TagName, &GitId)| {
+        let licenses = desk.hub.existing(repo, Some(commit))?.licenses;
+        Ok((
+            name.clone(),
+            TagState { commit: commit.clone(), target: refs.tags.get(name).cloned(), licenses, files: None },
+        ))
+    })?;
+    Ok(Some(DeletionPlan {
+        digest: Sha256::of_json(&json!([
+            DELETE,
+            desk.hub_id,
+            repo.folded(),
+            refs.branches,
+            refs.tags,
+            refs.pull_requests
+        ])),
+        repo: seen.state(&desk.hub_id, tags.into_iter().collect()),
         files,
         before: BeforeDeletion { branches: refs.branches.clone(), commits },
+        pull_requests: refs.pull_requests.clone(),
+        token: desk.hub.token_fingerprint(),
         checks: Vec::new(),
     }))
 }
 
-impl Doomed {
+impl DeletionPlan {
     /// Keeps a copy in `keep` if asked, deletes the repo, and signs once its absence is shown.
     pub fn delete(mut self, desk: &mut Desk, pen: &Pen, reason: &str, keep: Option<&Path>) -> Result<Receipt> {
         let repo = &self.repo.id.clone();
+        ensure_no_secret(reason)?;
         if !desk.hub.account()?.is_some_and(|account| account.belongs_to(&repo.owner)) || !desk.hub.may_write(repo)? {
             return Err(Error::unfinished(
                 format!("your token may not delete {repo}"),
@@ -67,11 +87,13 @@ impl Doomed {
         // The receipts on its branch go with it.
         desk.keep(repo)?;
         self.checks.push(match keep {
-            Some(folder) => self.keep_copy(&desk.hub, folder)?,
-            None => Check::not_checked("copy", "no copy was asked for"),
+            Some(folder) => self.keep_copy(desk, folder)?,
+            None => Check::not_checked(CheckName::Copy, "no copy was asked for"),
         });
         let refs = desk.hub.refs(repo)?;
-        if refs.branches != self.before.branches || !refs.tags.keys().eq(self.repo.tags.keys()) {
+        let planned_tags = self.repo.tags.iter().map(|(name, tag)| (name, tag.target.as_ref()));
+        let tags_hold = refs.tags.iter().map(|(name, target)| (name, Some(target))).eq(planned_tags);
+        if refs.branches != self.before.branches || refs.pull_requests != self.pull_requests || !tags_hold {
             return Err(Error::refused(
                 format!("{repo} changed while docket was reading it"),
                 "run the same command again",
@@ -92,57 +114,33 @@ impl Doomed {
         };
         sign(desk, pen, &id, Draft { checks: self.checks, ..Draft::new(facts, self.files) })
     }
-
-    /// `main/`, then each other branch and tag that differs from it, under `branches/` and `tags/`.
-    fn keep_copy(&self, hub: &Hub, folder: &Path) -> Result<Check> {
-        let branches = self.before.branches.iter().map(|(name, commit)| (format!("branches/{name}"), commit));
-        let tags = self.repo.tags.iter().map(|(name, tag)| (format!("tags/{name}"), &tag.commit));
-        let mut revisions: BTreeMap<String, &GitId> =
-            branches.chain(tags).filter(|(_, commit)| **commit != self.repo.commit).collect();
-        revisions.insert(MAIN.to_owned(), &self.repo.commit);
-
-        // A copy left by an interrupted run is checked, not made again.
-        let staged = (!folder.exists()).then(|| StagedFolder::new(folder)).transpose()?;
-        let mut count = 0;
-        for (name, commit) in &revisions {
-            let name: docket_receipt::RepoPath = name.parse().writing(folder)?;
-            let files = hub.tree(&self.repo.id, commit)?.files;
-            count += files.len();
-            match &staged {
-                Some(staged) => drop(hub.fetch(&self.repo.id, commit, &files, Some(&name.under(staged.path())))?),
-                None => ensure_copy(&name.under(folder), &files)?,
-            }
-        }
-        staged.map_or(Ok(()), StagedFolder::finish)?;
-        let kept = format!("{} of {}", counted(count, "file"), counted(revisions.len(), "revision"));
-        Ok(Check::new("copy", true, format!("{kept} kept, and hashed against the Hub's digests")))
-    }
 }
 
-fn ensure_copy(root: &Path, files: &Inventory) -> Result<()> {
-    let listed = if root.exists() { folder::list(root, Symlinks::Refuse, &[])?.files } else { Vec::new() };
-    let held = folder::hash_files(root, &listed, |path| files.get(path)?.blob_format())?;
-    if docket_receipt::changes(files, &held).is_empty() {
-        return Ok(());
+/// A receipt is for auditors to read, and can never be edited.
+fn ensure_no_secret(reason: &str) -> Result<()> {
+    match secrets::find(reason) {
+        Some(secret) => {
+            Err(Error::input(format!("--reason holds {secret}"), "describe the secret, and do not quote it"))
+        }
+        None => Ok(()),
     }
-    let why =
-        file_differences(Scope::Folder, None, files, &held).first().map(|it| format!(": {it}")).unwrap_or_default();
-    Err(Error::input(
-        format!("{} is not a copy of the repo{why}", root.display()),
-        "give --keep a folder that does not exist yet",
-    ))
 }
 
 fn sign(desk: &mut Desk, pen: &Pen, repo: &RepoId, mut draft: Draft) -> Result<Receipt> {
     draft.previous = desk.history(repo)?.map(|history| history.head_ids()).unwrap_or_default();
     draft.checks.push(Check::new(
-        "absence",
+        CheckName::Absence,
         true,
         "the owner's token and a stranger get the answers that an unused name gets",
     ));
     let receipt = desk.record(pen, repo, draft)?;
     pen.journal.finish(repo)?;
     Ok(receipt)
+}
+
+/// The kind of token that no private repo can hide from.
+pub(crate) fn proving_token(repo: &RepoId) -> String {
+    format!("a read or write token (not a fine-grained or OAuth one) of {} or one of its admins", repo.owner)
 }
 
 /// Fails unless a receipt explains why the repo cannot be seen.
@@ -157,21 +155,26 @@ pub fn record_absence(desk: &mut Desk, pen: &Pen, repo: &RepoId, reason: &str) -
     if last.as_ref().is_some_and(|(is_deleted, ..)| *is_deleted) {
         return pen.journal.finish(repo).map(|()| None);
     }
-    let account = desk.hub.account()?;
-    let memo = pen.journal.job(repo)?.and_then(|job| serde_json::from_str::<Doomed>(&job.memo?).ok());
-    if let Some(doomed) = memo.filter(|_| account.as_ref().is_some_and(|account| account.belongs_to(&repo.owner))) {
-        return doomed.sign(desk, pen, reason).map(Some);
+    ensure_no_secret(reason)?;
+    let sees_all = desk.hub.shows_all_of(&repo.owner)?;
+    let memo = pen.journal.job(repo)?.and_then(|job| serde_json::from_str::<DeletionPlan>(&job.memo?).ok());
+    // The very token that read the repo and sent the deletion can speak for its absence, however narrow it is.
+    if let Some(plan) =
+        memo.filter(|plan| sees_all || (plan.token.is_some() && plan.token == desk.hub.token_fingerprint()))
+    {
+        return plan.sign(desk, pen, reason).map(Some);
     }
     let (_, mut state, files) = last.ok_or_else(|| vanished(repo))?;
-    if !account.is_some_and(|account| account.sees_all_of(&repo.owner)) {
+    if !sees_all {
         return Err(Error::unfinished(
             format!("{repo} cannot be seen, but to you a private repo looks the same as a deleted one"),
-            format!("set HF_TOKEN to a read or write token (not a fine-grained one) of {}", repo.owner),
+            format!("set HF_TOKEN to {}", proving_token(repo)),
         ));
     }
     state.tags.clear();
     let facts = Deletion { repo: state, reason: reason.to_owned(), before: None, absence: absence(&desk.hub, repo)? };
-    let checks = vec![Check::not_checked("last state", "the repo was already gone, so this is the last receipt's")];
+    let checks =
+        vec![Check::not_checked(CheckName::LastState, "the repo was already gone, so this is the last receipt's")];
     sign(desk, pen, repo, Draft { checks, ..Draft::new(facts, files) }).map(Some)
 }
 

@@ -1,16 +1,20 @@
 //! Carrying out plans: commit and verify every repo, and only then tag, open up and sign.
 
-use docket_base::progress::{self, ProgressBar, counted};
-use docket_base::{Error, Result};
-use docket_hub::{Content, Landing, MAIN, NewCommit, Tree, Upload};
-use docket_receipt::facts::{Release, Relicense, Scope, SourceCommit, TagState, Visibility};
-use docket_receipt::{Check, Draft, Facts, FileRecord, GitId, Inventory, Outcome, Receipt, RepoId, RepoKind, folder};
+mod receipt;
 
-use crate::desk::{Desk, Pen};
+use docket_base::progress::{self, ProgressBar, counted};
+use docket_base::{Error, Exit, Result};
+use docket_hub::{Content, Landing, MAIN, NewCommit, Tree, Upload};
+use docket_receipt::facts::{Scope, SourceCommit, Visibility};
+use docket_receipt::{
+    Check, CheckName, FileRecord, GitId, Inventory, KeyChoice, Outcome, Receipt, RepoId, Verdict, folder,
+};
+
+use crate::attributes;
+use crate::desk::{Desk, Pen, vanished};
 use crate::fault::refusal;
-use crate::observe::{Observation, file_differences};
-use crate::plan::{Intent, Plan, Purpose, Source, recorded_plan};
-use crate::{Data, attributes, public};
+use crate::observe::{Observation, fetch_refs, file_differences};
+use crate::plan::{Intent, Plan, Purpose, Source};
 
 /// Loads a model from the Hub at a commit, in a fresh process, for policies that ask.
 pub type Reload<'a> = &'a dyn Fn(&RepoId, &GitId) -> Result<Check>;
@@ -28,7 +32,8 @@ pub(crate) struct Applier<'a> {
     pub desk: &'a mut Desk,
     pub pen: &'a Pen,
     pub source: Option<SourceCommit>,
-    pub reload: Reload<'a>,
+    /// `None` where this docket cannot load models.
+    pub reload: Option<Reload<'a>>,
 }
 
 /// Gives the wanted files the git blob ids that they need to be compared with `others`.
@@ -68,7 +73,16 @@ impl Applier<'_> {
             ));
         }
         let unfinished: Vec<_> = jobs.iter().filter(|(_, plan)| plan.finished.is_none()).collect();
-        for (Intent { repo, .. }, plan) in &unfinished {
+        for (intent, plan) in &unfinished {
+            let repo = &intent.repo;
+            if intent.demands_reload() && self.reload.is_none() {
+                return Err(Error::unfinished(
+                    format!(
+                        "the policy of {repo} demands a reload, and this docket was built without the recipe models"
+                    ),
+                    "nothing was changed: publish with a docket that has the default features",
+                ));
+            }
             if plan.head.is_some() && !self.desk.hub.may_write(repo)? {
                 return Err(Error::unfinished(
                     format!("your token may not write to {repo}"),
@@ -83,6 +97,7 @@ impl Applier<'_> {
             let commit = self.commit(intent, &plan)?;
             committed.push(self.verify(intent, plan, commit)?);
         }
+        committed.iter().try_for_each(|work| self.ensure_as_surveyed(work))?;
         for Committed { intent, plan, commit, .. } in &committed {
             if let Some(tag) = &plan.new_tag {
                 self.step(intent, "tag")?;
@@ -90,27 +105,15 @@ impl Applier<'_> {
             }
         }
         for Committed { intent, plan, .. } in &committed {
-            if (plan.visibility_now, plan.visibility) == (Visibility::Private, Visibility::Public) {
-                self.step(intent, "make public")?;
-                self.desk.hub.set_visibility(&intent.repo, Visibility::Public)?;
-            }
+            self.open(intent, plan)?;
         }
         let receipts = jobs.iter().map(|(intent, plan)| {
             let work = committed.iter().find(|work| work.intent.repo == intent.repo);
             self.sign(intent, plan, work)
         });
         let receipts: Vec<Receipt> = receipts.collect::<Result<_>>()?;
-        for ((intent, plan), receipt) in jobs.iter().zip(&receipts) {
-            if let Some(failed) =
-                receipt.checks.iter().find(|check| plan.finished.is_none() && check.outcome == Outcome::Failed)
-            {
-                let message =
-                    format!("{} was published, and its receipt records a failed check: {}", intent.repo, failed.how);
-                return Err(Error::refused(
-                    message,
-                    format!("run `docket audit {}` to see what else changed", intent.repo),
-                ));
-            }
+        for ((intent, _), receipt) in jobs.iter().zip(&receipts) {
+            ensure_met(receipt, &intent.repo)?;
         }
         Ok(receipts)
     }
@@ -119,14 +122,50 @@ impl Applier<'_> {
         self.pen.journal.begin(&intent.repo, intent.purpose.name(), step, None)
     }
 
-    /// Makes sure of a repo to commit to, which is private first if it is to end so.
+    /// Makes sure of a repo to commit to. Whatever closes the repo comes before its new content.
     fn prepare(&mut self, intent: &Intent, plan: &Plan) -> Result<Plan> {
         let plan = if plan.head.is_some() { plan.clone() } else { self.create(intent, plan)? };
-        if (plan.visibility_now, plan.visibility) == (Visibility::Public, Visibility::Private) {
+        if plan.access.visibility == Visibility::Private && plan.access_now.visibility == Visibility::Public {
             self.step(intent, "make private")?;
             self.desk.hub.set_visibility(&intent.repo, Visibility::Private)?;
         }
+        if plan.access.gating < plan.access_now.gating {
+            self.step(intent, "set gating")?;
+            self.desk.hub.set_gating(&intent.repo, plan.access.gating)?;
+        }
         Ok(plan)
+    }
+
+    /// An upload can take hours. Whatever arrived meanwhile passed no gate, and must not be opened with the rest.
+    fn ensure_as_surveyed(&self, Committed { intent, plan, commit, .. }: &Committed) -> Result<()> {
+        if !plan.access.is_wider_than(plan.access_now) {
+            return Ok(());
+        }
+        let (info, refs) = fetch_refs(&self.desk.hub, &intent.repo)?.ok_or_else(|| vanished(&intent.repo))?;
+        let mut expected = plan.refs.clone();
+        expected.branches.insert(MAIN.to_owned(), commit.clone());
+        // Another publisher of this plan may have got further.
+        expected.tags.extend(
+            plan.new_tag.iter().filter(|tag| refs.tags.contains_key(*tag)).map(|tag| (tag.clone(), commit.clone())),
+        );
+        let is_open_already = info.access() == plan.access;
+        if is_open_already || (refs == expected && info.gated <= plan.access.gating) {
+            Ok(())
+        } else {
+            Err(overtaken(&intent.repo))
+        }
+    }
+
+    fn open(&self, intent: &Intent, plan: &Plan) -> Result<()> {
+        if plan.access.gating > plan.access_now.gating {
+            self.step(intent, "set gating")?;
+            self.desk.hub.set_gating(&intent.repo, plan.access.gating)?;
+        }
+        if plan.access.visibility == Visibility::Public && plan.access_now.visibility == Visibility::Private {
+            self.step(intent, "make public")?;
+            self.desk.hub.set_visibility(&intent.repo, Visibility::Public)?;
+        }
+        Ok(())
     }
 
     fn create(&mut self, intent: &Intent, plan: &Plan) -> Result<Plan> {
@@ -153,6 +192,11 @@ impl Applier<'_> {
             (_, Some(tag)) => format!("Release {tag}"),
             (_, None) => "Release".to_owned(),
         };
+        if !intent.resend.is_empty() {
+            self.step(intent, "send again")?;
+            let uploads: Vec<Upload> = intent.resend.iter().filter_map(upload_of).collect();
+            self.desk.hub.store_large(repo, MAIN, &uploads, &ProgressBar::hidden())?;
+        }
         let mut head = plan.head.clone().ok_or_else(|| overtaken(repo))?;
         for batch in &plan.commits {
             self.step(intent, &format!("commit {}", batch.number))?;
@@ -189,22 +233,36 @@ impl Applier<'_> {
             let difference = difference.unwrap_or_else(|| format!("the Hub states no digest for {}", file.path));
             return Err(Error::refused(format!("{repo} does not hold what was sent: {difference}"), untagged));
         }
+        if let Some(path) = tree.irregular.keys().next() {
+            return Err(Error::refused(format!("{repo} holds {path}, which was not sent"), untagged));
+        }
         crate::observe::enrich(&mut tree.files, &files);
 
         let mut checks = intent.checks.clone();
         let by_digests = "by the Hub's own digests (LFS SHA-256, git blob id)";
         checks.push(Check::new(
-            "inventory",
+            CheckName::Inventory,
             true,
             format!("{} at {commit}, {by_digests}", counted(files.len(), "file")),
         ));
+        let purged = hub.purged(repo, &commit, &tree.files)?;
+        let served = match purged.first() {
+            Some(path) => format!("the Hub lists {path}, but has purged its content"),
+            None => "the Hub still stores every large file".to_owned(),
+        };
+        checks.push(Check::new(CheckName::Content, purged.is_empty(), served));
         if matches!(intent.purpose, Purpose::Relicense { .. }) {
-            let kept = counted(files.len() - plan.changes.len(), "file");
-            checks.push(Check::new("untouched", true, format!("{kept} the same before and after, {by_digests}")));
+            let written = plan.changes.iter().filter(|file| file.after.is_some()).count();
+            let kept = counted(files.len() - written, "file");
+            checks.push(Check::new(
+                CheckName::Untouched,
+                true,
+                format!("{kept} the same before and after, {by_digests}"),
+            ));
         }
         checks.push(attributes::check(hub, repo, plan.base.as_ref(), (&commit, &tree))?);
-        if matches!(&intent.purpose, Purpose::Release(policy) if policy.rules.reload) {
-            checks.push((self.reload)(repo, &commit)?);
+        if let (true, Some(reload)) = (intent.demands_reload(), self.reload) {
+            checks.push(reload(repo, &commit)?);
         }
         match checks.iter().find(|check| check.outcome == Outcome::Failed) {
             Some(failed) => {
@@ -228,67 +286,20 @@ impl Applier<'_> {
     }
 }
 
-impl Committed<'_> {
-    /// The receipt for the repo as it now stands, unless another publisher of this plan has signed one.
-    fn draft(&self, desk: &Desk, seen: &Observation, source: Option<SourceCommit>) -> Result<Option<Draft>> {
-        let Self { intent, plan, commit, .. } = self;
-        let history = desk.history(&intent.repo)?;
-        if history.as_ref().is_some_and(|it| recorded_plan(it.last) == Some(plan.digest) && it.state.commit == *commit)
-        {
-            return Ok(None);
-        }
-        let old_tags = history.iter().flat_map(|history| &history.tags);
-        let new_tag = intent.tag.iter().find(|name| !old_tags.clone().any(|(old, _)| old == name));
-        let tags_hold = old_tags.clone().all(|(name, tag)| seen.tag_is_as_recorded(name, tag.state))
-            && new_tag.is_none_or(|name| seen.tags.get(name) == Some(commit));
-        let (info, tag_count) = (&seen.info, old_tags.count() + usize::from(new_tag.is_some()));
-        let settings_hold = (info.visibility, &info.gated) == (plan.visibility, &plan.gated);
-        let gating = info.gated.as_deref().unwrap_or("off");
-
-        let mut checks = self.checks.clone();
-        checks.push(Check::new("head", info.commit == *commit, format!("main read back at {}", info.commit)));
-        checks.push(Check::new("tags", tags_hold, format!("{} read back", counted(tag_count, "tag"))));
-        checks.push(Check::new(
-            "settings",
-            settings_hold,
-            format!("read back as {}, with gating {gating}", info.visibility),
-        ));
-        let is_open = desk.hub.anonymous().info(&intent.repo, None)?.is_some();
-        let access = if is_open { "it can be seen without a token" } else { "it is hidden without a token" };
-        checks.push(Check::new("access", is_open == (plan.visibility == Visibility::Public), access));
-        if matches!(&intent.purpose, Purpose::Release(policy) if policy.rules.download) {
-            let (hub, repo, is_open) = (&desk.hub, &intent.repo, is_open && info.gated.is_none());
-            checks.push(public::download(hub, repo, commit, &self.tree.files, is_open)?);
-            let data =
-                Data::as_recorded(&intent.evidence, &desk.ledger).filter(|_| is_open && repo.kind == RepoKind::Dataset);
-            checks.extend(data.map(|data| public::viewer(hub, repo, commit, data.index.records, public::VIEWER_TRIES)));
-        }
-
-        let tag_state = |name| TagState {
-            commit: commit.clone(),
-            target: seen.refs.tags.get(name).or(Some(commit)).cloned(),
-            licenses: intent.licenses.clone(),
-            files: None,
-        };
-        let mut repo =
-            seen.state(&desk.hub_id, new_tag.map(|name| (name.clone(), tag_state(name))).into_iter().collect());
-        (repo.commit, repo.licenses, repo.attributes) =
-            (commit.clone(), intent.licenses.clone(), self.tree.attributes.clone());
-        let facts: Facts = match intent.purpose.clone() {
-            Purpose::Release(policy) => Release { repo, plan: plan.digest, policy, source }.into(),
-            Purpose::Relicense { policy, previous_licenses } => {
-                Relicense { repo, plan: plan.digest, policy, source, previous_licenses, changed: plan.changes.clone() }
-                    .into()
-            }
-        };
-        let previous = history.map(|history| history.head_ids()).unwrap_or_default();
-        Ok(Some(Draft {
-            previous,
-            evidence: intent.evidence.clone(),
-            checks,
-            ..Draft::new(facts, self.tree.files.clone())
-        }))
+/// Fails if a receipt that was just signed records a check that was not met.
+fn ensure_met(receipt: &Receipt, repo: &RepoId) -> Result<()> {
+    let exit = Verdict::of(receipt.unmet_checks().map(|check| check.outcome), KeyChoice::Pinned).exit();
+    if exit == Exit::Done {
+        return Ok(());
     }
+    let unmet: Vec<String> = receipt.unmet_checks().map(|check| format!("{}: {}", check.name, check.how)).collect();
+    Err(Error {
+        exit,
+        message: format!("{repo} was published, and its receipt records a failed check: {}", unmet.join("; ")),
+        help: format!(
+            "run `docket audit {repo}`; audits fail until a release passes, and the same command tries again"
+        ),
+    })
 }
 
 fn overtaken(repo: &RepoId) -> Error {

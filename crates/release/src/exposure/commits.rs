@@ -1,0 +1,216 @@
+//! Every commit that a ref leads to, against what has passed a gate.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use docket_base::Result;
+use docket_base::progress::{self, ProgressBar};
+use docket_hub::{CommitInfo, Hub, Tree};
+use docket_receipt::facts::Exposed;
+use docket_receipt::folder::ATTRIBUTES;
+use docket_receipt::{Facts, FileRecord, GitId, Receipt, RepoId};
+
+use super::{Exposure, LEAVE_OUT};
+use crate::apply::learn_blob_ids;
+use crate::branch::RECEIPT_PATH;
+use crate::desk::Desk;
+use crate::observe::Observation;
+use crate::plan::Intent;
+use crate::{attributes, secrets, seed};
+
+/// Larger files are downloaded only when nothing else stands between them and strangers.
+const ALWAYS_SEARCHED_BYTES: u64 = 1 << 20;
+/// How many commits' lists of files are held at once.
+const TREES_AT_ONCE: usize = 16;
+
+/// What the commits hold that is judged apart from files.
+#[derive(Default)]
+pub(super) struct Past {
+    pub receipts: Vec<Receipt>,
+    /// The paths that `.gitattributes` has named.
+    pub names: BTreeSet<String>,
+}
+
+/// The versions of each file that passed a gate.
+#[derive(Default)]
+struct Gated<'a>(HashMap<&'a str, BTreeSet<&'a FileRecord>>);
+
+impl<'a> Gated<'a> {
+    /// `chain` is oldest first. A relicensing's edit of a file counts if the file did.
+    fn of(chain: &[&'a Receipt]) -> Self {
+        let mut gated = Self::default();
+        for receipt in chain {
+            match &receipt.facts {
+                Facts::Release(_) => receipt.files.iter().for_each(|(path, record)| gated.add(path, record)),
+                Facts::Relicense(relicense) => {
+                    for file in &relicense.changed {
+                        if let Some(after) = receipt.files.get(&file.path)
+                            && file.before.as_ref().is_none_or(|before| gated.holds(&file.path, before))
+                        {
+                            gated.add(&file.path, after);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        gated
+    }
+
+    fn add(&mut self, path: &'a str, record: &'a FileRecord) {
+        self.0.entry(path).or_default().insert(record);
+    }
+
+    fn holds(&self, path: &str, record: &FileRecord) -> bool {
+        self.0.get(path).is_some_and(|versions| versions.iter().any(|version| version.is_same(record)))
+    }
+}
+
+/// One version of a file that passed no gate, in the oldest commit that holds it.
+struct Version {
+    path: String,
+    record: FileRecord,
+    commit: GitId,
+    is_seed: bool,
+}
+
+/// Each commit once, and whether it has no parent. A commit comes after those that it follows.
+fn all_commits(hub: &Hub, seen: &Observation) -> Result<Vec<(CommitInfo, bool)>> {
+    let refs = &seen.refs;
+    let others = [&refs.branches, &refs.pull_requests, &refs.conversions, &refs.irregular_tags];
+    let tips =
+        [&seen.info.commit].into_iter().chain(seen.tags.values()).chain(others.into_iter().flat_map(|it| it.values()));
+    let mut known = HashSet::new();
+    let mut commits = Vec::new();
+    for tip in tips {
+        if known.contains(tip) {
+            continue;
+        }
+        for (place, commit) in hub.commits(&seen.info.id, tip, |_| false)?.into_iter().rev().enumerate() {
+            if known.insert(commit.id.clone()) {
+                commits.push((commit, place == 0));
+            }
+        }
+    }
+    Ok(commits)
+}
+
+fn files_of(tree: &Tree) -> impl Iterator<Item = (&str, &FileRecord)> {
+    let regular = tree.files.iter().map(|(path, record)| (&**path, record));
+    let irregular = tree.irregular.iter().map(|(path, record)| (path.as_str(), record));
+    regular.chain(irregular).chain(tree.attributes.iter().map(|record| (ATTRIBUTES, record)))
+}
+
+fn ungated_versions(
+    hub: &Hub,
+    intent: &mut Intent,
+    gated: &Gated,
+    commits: &[(CommitInfo, bool)],
+) -> Result<Vec<Version>> {
+    let repo = intent.repo.clone();
+    let bar = progress::steps("reading the history", commits.len() as u64);
+    let mut met = BTreeSet::new();
+    let mut versions = Vec::new();
+    for group in commits.chunks(TREES_AT_ONCE) {
+        let trees = hub.each(group, |(commit, _)| hub.tree(&repo, &commit.id))?;
+        for ((commit, is_root), tree) in group.iter().zip(&trees) {
+            learn_blob_ids(intent, &tree.files)?;
+            let is_seed = *is_root && seed::is_seed(&repo, commit, tree);
+            for (path, record) in files_of(tree) {
+                let is_wanted = intent.files.get(path).is_some_and(|wanted| wanted.is_same(record));
+                if !is_wanted && !gated.holds(path, record) && met.insert((path.to_owned(), record.clone())) {
+                    versions.push(Version {
+                        path: path.to_owned(),
+                        record: record.clone(),
+                        commit: commit.id.clone(),
+                        is_seed,
+                    });
+                }
+            }
+            bar.inc(1);
+        }
+    }
+    Ok(versions)
+}
+
+impl Version {
+    fn read(&self, hub: &Hub, repo: &RepoId) -> Result<Vec<u8>> {
+        hub.read(repo, &self.commit, &self.path, &self.record)
+    }
+
+    fn exposed(&self) -> Exposed {
+        Exposed::File { path: self.path.clone(), commit: self.commit.clone() }
+    }
+
+    /// Content that the Hub has lost can be read by nobody, and so holds no secret.
+    fn secret(&self, hub: &Hub, repo: &RepoId, bar: &ProgressBar) -> Result<Option<secrets::Secret>> {
+        let file = (repo, &self.commit, self.path.as_str());
+        let searched = hub.stream(file, &self.record, bar, || Ok(secrets::Search::default()))?;
+        Ok(secrets::find(&self.path).or(searched.and_then(|(search, _)| search.found)))
+    }
+}
+
+/// Adds to `exposure` what the repo's refs lead to. `chain` says what has passed a gate.
+pub(super) fn survey(
+    desk: &Desk,
+    intent: &mut Intent,
+    chain: &[&Receipt],
+    seen: &Observation,
+    is_accepted: bool,
+    exposure: &mut Exposure,
+) -> Result<Past> {
+    let hub = &desk.hub;
+    let repo = &seen.info.id;
+    let commits = all_commits(hub, seen)?;
+    exposure.commits = Some(commits.len());
+    exposure
+        .ungated
+        .extend(seen.refs.pull_requests.keys().map(|number| Exposed::PullRequest { number: number.clone() }));
+    for (commit, _) in &commits {
+        if let Some(secret) = secrets::find(&format!("{}\n{}", commit.title, commit.message)) {
+            exposure.add_secret(format!("the message of commit {}", commit.id.short()), secret, LEAVE_OUT);
+        }
+    }
+    for name in seen.refs.branches.keys().map(String::as_str).chain(seen.tags.keys().map(|name| &**name)) {
+        if let Some(secret) = secrets::find(name) {
+            exposure.add_secret("the name of a branch or tag".to_owned(), secret, LEAVE_OUT);
+        }
+    }
+
+    let mut past = Past::default();
+    let mut to_search = Vec::new();
+    for version in ungated_versions(hub, intent, &Gated::of(chain), &commits)? {
+        if RECEIPT_PATH.is_match(&version.path)
+            && let Some(receipt) = receipt_in(desk, repo, chain, &version)?
+        {
+            past.receipts.push(receipt);
+            continue;
+        }
+        let is_harmless = match version.path.as_str() {
+            ATTRIBUTES => attributes::named_paths(&String::from_utf8_lossy(&version.read(hub, repo)?), &mut past.names),
+            _ => version.is_seed,
+        };
+        if !is_harmless {
+            exposure.ungated.insert(version.exposed());
+        }
+        if is_accepted || version.record.bytes <= ALWAYS_SEARCHED_BYTES {
+            to_search.push(version);
+        }
+    }
+    let bar = progress::bytes("searching the history", to_search.iter().map(|version| version.record.bytes).sum());
+    let found = hub.each(&to_search, |version| version.secret(hub, repo, &bar))?;
+    for (version, secret) in to_search.iter().zip(found) {
+        if let Some(secret) = secret {
+            exposure.add_secret(super::describe(&version.exposed()), secret, LEAVE_OUT);
+        }
+    }
+    Ok(past)
+}
+
+/// The receipt that a file is, if it is one and nothing more.
+fn receipt_in(desk: &Desk, repo: &RepoId, chain: &[&Receipt], version: &Version) -> Result<Option<Receipt>> {
+    let is_it = |receipt: &&&Receipt| version.path.ends_with(&format!("{}.json", receipt.id.short()));
+    if let Some(known) = chain.iter().find(is_it).filter(|receipt| crate::branch::holds(&version.record, receipt)) {
+        return Ok(Some((*known).clone()));
+    }
+    Ok(Receipt::parse(&version.read(&desk.hub, repo)?, &version.path).ok())
+}
