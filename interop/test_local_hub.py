@@ -51,7 +51,8 @@ def test_a_repo_from_creation_to_deletion(hub, kind):
     commit = api.create_commit(REPO, additions, commit_message="Add", commit_description="Why", **where)
 
     assert {path: get(api, path, **where) for path in files} == files
-    assert sorted(api.list_repo_files(REPO, **where)) == sorted([".gitattributes", *files])
+    placeholders = ["index.html", "style.css"] if kind == "space" else []
+    assert sorted(api.list_repo_files(REPO, **where)) == sorted([".gitattributes", *files, *placeholders])
     info = api.repo_info(REPO, files_metadata=True, **where)
     assert (info.sha, info.private, info.card_data.license) == (commit.oid, True, "mit")
     assert [file.lfs.sha256 for file in info.siblings if file.lfs] == [hashlib.sha256(WEIGHTS).hexdigest()]

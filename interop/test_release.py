@@ -80,7 +80,11 @@ def test_every_real_card_is_relicensed_and_keeps_its_other_bytes(docket, hub, sh
         cards[repo if kind == "model" else f"{kind}s/{repo}"] = (repo, kind, path.read_bytes())
     assert len(cards) == 27
     docket("init")
-    report = docket.json("relicense", *cards, "--to", "MPL-2.0", "--tag", "v2", "--publish", env=hub.env())
+    relicense = ["relicense", *cards, "--to", "MPL-2.0", "--tag", "v2"]
+    report = docket.json(*relicense, code=1, env=hub.env())
+    assert all(bool(repo["mentions"]) == bool(repo["faults"]) for repo in report["repos"])
+    kept = [f"--keep-prose={mention['text']}" for repo in report["repos"] for mention in repo["mentions"]]
+    docket(*relicense, *kept, "--publish", env=hub.env())
 
     for repo, kind, old in cards.values():
         new = Path(hub.api().hf_hub_download(repo, "README.md", repo_type=kind, revision="v2")).read_bytes()

@@ -157,3 +157,17 @@ fn what_arrives_during_the_upload_is_not_opened_with_the_rest() {
     assert_says(&rig.release(1, "v2", ""), &[".env at commit"]);
     assert_eq!(rig.access().visibility, Visibility::Private);
 }
+
+#[test]
+fn a_commit_that_only_a_receipt_leads_to_counts_while_the_hub_serves_it() {
+    let rig = Rig::new();
+    rig.private_repo(&[(".env", &token())]);
+    rig.run(0, "adopt acme/model");
+    let key = rig.read("../hub/names/models/acme/model");
+    let commit = rig.hub.existing(&id(REPO), None).unwrap().commit;
+    rig.write(&format!("../hub/repos/{key}/refs/unlisted/kept"), format!("{commit}\n"));
+    rig.web_edit(&[], &[".env"]);
+    squash(&rig);
+    rig.run(0, "adopt acme/model");
+    assert_says(&rig.run(1, EXPOSE), &[".env at commit", "access token"]);
+}

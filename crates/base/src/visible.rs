@@ -19,7 +19,9 @@ fn is_hidden(letter: char) -> bool {
 fn escape_hidden(text: &str, escape: impl Fn(char) -> String) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
-        if is_hidden(letter) { shown.push_str(&escape(letter)) } else { shown.push(letter) }
+        let colours_an_emoji =
+            letter == '\u{fe0f}' && shown.ends_with(|symbol: char| !symbol.is_ascii() && !symbol.is_alphabetic());
+        if is_hidden(letter) && !colours_an_emoji { shown.push_str(&escape(letter)) } else { shown.push(letter) }
     }
     shown
 }
@@ -45,6 +47,7 @@ fn hidden_characters_become_escapes_and_other_scripts_stay() {
         text("x\u{202e}lkp.\u{200b}\u{1b}[2J\r\n\tمرحبا 模型"),
         "x\\u{202e}lkp.\\u{200b}\\u{1b}[2J\n\tمرحبا 模型"
     );
+    assert_eq!(text("❤\u{fe0f} a\u{fe0f}"), "❤\u{fe0f} a\\u{fe0f}");
     assert_eq!(line("old\nVerdict: verified"), "old\\nVerdict: verified");
     let value = serde_json::json!(["a\u{2066}\u{e0041}é"]);
     let shown = json(&value.to_string());

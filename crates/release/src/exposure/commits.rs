@@ -73,19 +73,30 @@ struct Version {
     is_seed: bool,
 }
 
-/// Each commit once, and whether it has no parent. A commit comes after those that it follows.
-fn all_commits(hub: &Hub, seen: &Observation) -> Result<Vec<(CommitInfo, bool)>> {
+/// The commits that a receipt tells its readers of.
+fn named_commits(receipt: &Receipt) -> Vec<&GitId> {
+    let Some(repo) = receipt.facts.repo() else { return Vec::new() };
+    [&repo.commit].into_iter().chain(repo.tags.values().map(|tag| &tag.commit)).collect()
+}
+
+/// Each commit that can be read, and whether it has no parent. A commit comes after those that it follows.
+fn all_commits(hub: &Hub, seen: &Observation, chain: &[&Receipt]) -> Result<Vec<(CommitInfo, bool)>> {
+    let repo = &seen.info.id;
     let refs = &seen.refs;
     let others = [&refs.branches, &refs.pull_requests, &refs.conversions, &refs.irregular_tags];
-    let tips =
-        [&seen.info.commit].into_iter().chain(seen.tags.values()).chain(others.into_iter().flat_map(|it| it.values()));
+    let mut tips = vec![&seen.info.commit];
+    tips.extend(seen.tags.values().chain(others.into_iter().flat_map(|refs| refs.values())));
+    let ref_count = tips.len();
+    // A Hub may go on serving, by its id, a commit that no ref leads to.
+    tips.extend(chain.iter().rev().flat_map(|receipt| named_commits(receipt)));
+
     let mut known = HashSet::new();
     let mut commits = Vec::new();
-    for tip in tips {
-        if known.contains(tip) {
+    for (number, tip) in tips.into_iter().enumerate() {
+        if known.contains(tip) || (number >= ref_count && hub.info(repo, Some(tip))?.is_none()) {
             continue;
         }
-        for (place, commit) in hub.commits(&seen.info.id, tip, |_| false)?.into_iter().rev().enumerate() {
+        for (place, commit) in hub.commits(repo, tip, |_| false)?.into_iter().rev().enumerate() {
             if known.insert(commit.id.clone()) {
                 commits.push((commit, place == 0));
             }
@@ -160,7 +171,7 @@ pub(super) fn survey(
 ) -> Result<Past> {
     let hub = &desk.hub;
     let repo = &seen.info.id;
-    let commits = all_commits(hub, seen)?;
+    let commits = all_commits(hub, seen, chain)?;
     exposure.commits = Some(commits.len());
     exposure
         .ungated

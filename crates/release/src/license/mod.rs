@@ -301,7 +301,8 @@ mod tests {
         assert_eq!(mit.departure(&text.replace("MIT License", "# The MIT Licence (MIT)")), None);
         for holder in [
             "Meta Platforms, Inc. and its affiliates. All rights reserved.",
-            "The ggml authors",
+            "The ggml authors (see the AUTHORS file)",
+            "an all lower name",
             "J. R. van der Berg <jr@example.org>",
             "Allen Institute for AI\nCopyright 2019-present lucidrains",
             "北京智源人工智能研究院",
