@@ -1,18 +1,18 @@
 //! From a request in a cook's words to recipes with their text and warnings.
 
-use std::collections::BTreeSet;
 use std::time::Instant;
 
 use docket_base::{Document, Error, Result, document};
-use docket_search::{Hit, Index, Ingredient, MAX_PANTRY, Query, Ranker};
+use docket_search::{Hit, Index, Ingredient, Query, Ranker};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::read::language_code;
-use crate::{Catalog, Corpus, Lexicon, Resolver, Text};
+use crate::{Catalog, Corpus, Exclusion, Foods, Lexicon, LineIndex, Numbering, Resolver, Text, Understood, spoken};
 
 pub const GENERATED: &str = "This corpus has generated recipes, which nobody has cooked.";
-const ALLERGENS: &str = "Ingredient names are matched by program and are not allergen data: read each recipe's lines.";
+const ALLERGENS: &str =
+    "Lines are read by program, with a model-labelled table: this is not allergen data. Read each recipe.";
 
 /// One line of a file of queries. What it leaves out comes from the command line, whose exclusions always hold.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -20,9 +20,9 @@ const ALLERGENS: &str = "Ingredient names are matched by program and are not all
 pub struct Request {
     pub ingredients: Vec<String>,
     pub must_use: Option<Vec<String>>,
-    /// Each also excludes the longer names that hold it, but for those that must be used.
+    /// Foods, groups or diets. A recipe fails if its title or a line holds one, or if it cannot be read.
     pub exclude: Option<Vec<String>>,
-    /// Exclude only the very names given.
+    /// Exclude only the very names given, and read no title or line.
     pub exclude_exactly: Option<bool>,
     /// Assumed to be at hand. An empty list stands for the lexicon's.
     pub staples: Option<Vec<String>>,
@@ -58,6 +58,12 @@ impl Request {
     }
 }
 
+/// A request whose names have all been understood.
+pub struct Search<'a> {
+    query: Query,
+    exclusion: Exclusion<'a>,
+}
+
 #[derive(Serialize)]
 pub struct Answer {
     /// Everything taken to be at hand.
@@ -65,6 +71,10 @@ pub struct Answer {
     pub ranking: &'static str,
     /// The records that met every limit. Each was scored.
     pub feasible: usize,
+    /// What each item of the exclusion was taken to mean.
+    pub excluded: Vec<Understood>,
+    /// The records that met every other limit, but failed the exclusion because they cannot be read.
+    pub unreadable: usize,
     /// To search, rank, and read the results' text.
     pub milliseconds: f64,
     pub warnings: Vec<String>,
@@ -73,6 +83,7 @@ pub struct Answer {
 
 #[derive(Serialize)]
 pub struct Match {
+    /// As in a dataset of this corpus.
     pub id: u32,
     #[serde(flatten)]
     pub text: Text,
@@ -82,6 +93,8 @@ pub struct Match {
     pub servings: Option<u16>,
     pub have: Vec<String>,
     pub need: Vec<String>,
+    /// Lines that matched no name. Each is needed too.
+    pub unmatched: Vec<String>,
     /// How many other feasible recipes have exactly these ingredients.
     pub merged: usize,
     pub score: f32,
@@ -93,45 +106,41 @@ pub struct Finder<'a> {
     index: Index<'a>,
     catalog: Catalog,
     resolver: Resolver<'a>,
+    foods: &'a Foods,
+    lines: &'a LineIndex,
+    numbering: Numbering,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(corpus: &'a Corpus, lexicon: &'a Lexicon) -> Result<Self> {
+    pub fn new(corpus: &'a Corpus, lexicon: &'a Lexicon, foods: &'a Foods, lines: &'a LineIndex) -> Result<Self> {
         let resolver = Resolver::new(&corpus.vocabulary, lexicon);
-        Ok(Self { corpus, index: corpus.index()?, catalog: corpus.catalog()?, resolver })
+        let mut index = corpus.index()?;
+        index.unmatched = lines.unmatched().into();
+        Ok(Self { corpus, index, catalog: corpus.catalog()?, resolver, foods, lines, numbering: lines.numbering() })
     }
 
-    pub fn query(&self, request: &Request) -> Result<Query> {
+    pub fn search(&self, request: &Request) -> Result<Search<'a>> {
         document::checked_value(request, "the query")?;
         let resolve = |names: &Option<Vec<String>>| self.resolver.resolve(names.as_deref().unwrap_or_default());
         let usual_staples = request.staples.as_ref().is_some_and(Vec::is_empty);
+        let excluded = request.exclude.as_deref().unwrap_or_default();
+        let (names, foods) =
+            if request.exclude_exactly == Some(true) { (excluded, &[][..]) } else { (&[][..], excluded) };
         let mut query = Query {
             pantry: self.resolver.resolve(&request.ingredients)?,
             staples: if usual_staples { self.resolver.staples() } else { resolve(&request.staples)? },
             must_use: resolve(&request.must_use)?,
-            exclude: resolve(&request.exclude)?,
+            exclude: self.resolver.resolve_present(names, self.foods)?,
             max_missing: request.max_missing.map(usize::from),
             max_minutes: request.max_total_minutes,
             min_servings: request.min_servings,
             language: request.language.as_deref().map(|language| self.language(language)).transpose()?,
             readable: request.with_steps.unwrap_or(false),
+            ..Query::default()
         };
-        if let Some(&both) = query.must_use.iter().find(|id| query.exclude.contains(id)) {
-            let message = format!("{} is both required and excluded", self.corpus.vocabulary.name(both));
-            return Err(Error::input(message, "leave it out of one list"));
-        }
-        if request.exclude_exactly != Some(true) {
-            let longer = query.exclude.iter().flat_map(|&id| self.resolver.longer_names(id));
-            query.exclude.extend(Vec::from_iter(longer.filter(|id| !query.must_use.contains(id))));
-            query.exclude.sort_unstable();
-            query.exclude.dedup();
-        }
-        let count = Query { staples: Vec::new(), ..query.clone() }.available().len();
-        if !(1..=MAX_PANTRY).contains(&count) {
-            let message = format!("the pantry has {count} ingredients that are not excluded");
-            return Err(Error::input(message, format!("give from 1 to {MAX_PANTRY}")));
-        }
-        Ok(query)
+        let exclusion = self.foods.exclusion(foods)?;
+        self.resolver.settle(&mut query, self.foods, &exclusion)?;
+        Ok(Search { query, exclusion })
     }
 
     /// Zero, which no record has, for a language that the corpus lacks.
@@ -147,13 +156,22 @@ impl<'a> Finder<'a> {
             .map_or(0, |position| position as u8 + 1))
     }
 
-    pub fn answer(&self, query: &Query, (ranking, ranker): (&'static str, &Ranker), top: usize) -> Result<Answer> {
+    pub fn answer(&self, search: &Search, (ranking, ranker): (&'static str, &Ranker), top: usize) -> Result<Answer> {
         let started = Instant::now();
-        let (found, available) = (self.index.find(query, ranker, top), query.available());
-        let recipes = found.hits.iter().map(|hit| self.describe(hit, query, &available)).collect::<Result<_>>()?;
-        let (ingredients, warnings) = (self.names(available), self.warnings(query));
-        let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
-        Ok(Answer { ingredients, ranking, feasible: found.feasible, milliseconds, warnings, recipes })
+        let query = Query { screen: self.lines.screen(&search.exclusion), ..search.query.clone() };
+        let found = self.index.find(&query, ranker, top);
+        let available = query.available();
+        let recipes = found.hits.iter().map(|hit| self.describe(hit, &query, &available)).collect::<Result<_>>()?;
+        Ok(Answer {
+            ingredients: self.names(available),
+            ranking,
+            feasible: found.feasible,
+            excluded: search.exclusion.understood().to_vec(),
+            unreadable: found.unreadable,
+            milliseconds: started.elapsed().as_micros() as f64 / 1000.0,
+            warnings: [self.warnings(&query), search.exclusion.remarks(found.unreadable)].concat(),
+            recipes,
+        })
     }
 
     fn names(&self, ids: Vec<Ingredient>) -> Vec<String> {
@@ -176,13 +194,11 @@ impl<'a> Finder<'a> {
                 description.languages.join(", ")
             ));
         }
-        let longer = BTreeSet::from_iter(query.exclude.iter().flat_map(|&id| self.resolver.longer_names(id)));
-        let (gone, kept): (Vec<_>, Vec<_>) = longer.into_iter().partition(|id| query.exclude.contains(id));
-        for (label, ids) in [("Also excluded", gone), ("Not excluded", kept)] {
-            warnings.extend(
-                (!ids.is_empty()).then(|| format!("{label}: {}.", self.names(ids).join(", ").replace('_', " "))),
-            );
+        if !query.exclude.is_empty() {
+            let names = spoken(&self.names(query.exclude.clone()).join(", "));
+            warnings.push(format!("Excluded by name alone, and not in other forms: {names}."));
         }
+        warnings.extend(self.lines.warning.clone());
         warnings
     }
 
@@ -199,20 +215,17 @@ impl<'a> Finder<'a> {
                 "The quantities do not line up with the ingredients.",
             ),
         ];
-        let mut warnings: Vec<_> =
-            doubts.iter().filter(|(applies, _)| *applies).map(|(_, doubt)| (*doubt).to_owned()).collect();
-        let unmatched = text.lines.iter().filter(|line| self.resolver.is_unmatched(line));
-        warnings.extend(unmatched.map(|line| format!("No name matches this line, so no limit saw it: {line}")));
-        let language =
-            details.language().and_then(|number| self.corpus.description.languages.get(usize::from(number) - 1));
+        let warnings = doubts.iter().filter(|(applies, _)| *applies).map(|(_, doubt)| (*doubt).to_owned()).collect();
+        let unmatched = text.lines.iter().filter(|line| self.resolver.is_unmatched(line)).cloned().collect();
         Ok(Match {
-            id: hit.id,
+            id: self.numbering.public(hit.id),
             text,
-            language: language.cloned(),
+            language: self.corpus.language_of(details).map(str::to_owned),
             total_minutes: details.minutes(),
             servings: details.servings(),
             have: self.names(have),
             need: self.names(need),
+            unmatched,
             merged: self.index.merged_with(hit, query).count(),
             score: hit.score,
             warnings,

@@ -74,13 +74,13 @@ impl Records {
 pub struct Corpus {
     pub description: Description,
     pub vocabulary: Vocabulary,
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
     arrays: [Mmap; 4],
 }
 
 #[expect(unsafe_code)]
-fn map(path: &Path) -> Result<Mmap> {
-    // SAFETY: a corpus appears whole and docket never writes to it again; any bytes are valid in its arrays.
+pub(crate) fn map(path: &Path) -> Result<Mmap> {
+    // SAFETY: a corpus or an index appears whole and docket never writes to it again; any bytes are valid in its arrays.
     unsafe { Mmap::map(&File::open(path).reading(path)?) }.reading(path)
 }
 
@@ -116,6 +116,11 @@ impl Corpus {
 
     pub fn is_in(&self, row: usize, split: Split) -> bool {
         self.arrays[3][row] == split as u8
+    }
+
+    /// The code of the language that a record states.
+    pub fn language_of(&self, details: &Details) -> Option<&str> {
+        self.description.languages.get(usize::from(details.language()?) - 1).map(String::as_str)
     }
 
     pub fn catalog(&self) -> Result<Catalog> {

@@ -49,9 +49,6 @@ pub struct Catalog {
     vocabulary: Vec<String>,
     frequency: Vec<u32>,
     aliases: BTreeMap<String, Ingredient>,
-    /// What else goes when an ingredient is left out.
-    #[serde(default)]
-    longer_names: BTreeMap<Ingredient, Vec<Ingredient>>,
     staples: Vec<Ingredient>,
     credits: Vec<TextSource>,
     /// The learned ranker's parameters, if there is one.
@@ -150,10 +147,6 @@ impl Space<'_> {
             aliases: names
                 .filter(|name| corpus.vocabulary.id(name).is_none())
                 .filter_map(|name| Some((name.clone(), in_use(name)?)))
-                .collect(),
-            longer_names: (0..corpus.vocabulary.size() as Ingredient)
-                .map(|id| (id, resolver.longer_names(id).to_vec()))
-                .filter(|(_, longer)| !longer.is_empty())
                 .collect(),
             staples: resolver.staples(),
             credits: self.census.credits.clone(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::{Ingredient, MAX_LENGTH};
+use crate::{Ingredient, MAX_LENGTH, Query};
 
 pub const FEATURES: usize = 20;
 pub type Features = [f32; FEATURES];
@@ -49,8 +49,11 @@ static SIZE_FRACTIONS: LazyLock<[f32; MAX_LENGTH + 1]> =
 
 /// Computes features for one pantry and time budget.
 pub struct Featurizer {
-    /// Each ingredient's IDF, and the same again if it is at hand or else zero.
+    /// Each ingredient's IDF, and the same again if it is at hand or else zero. Both are zero for an assumed staple,
+    /// which is thus in neither the recipe nor the pantry.
     weights: Vec<[f32; 2]>,
+    /// The IDF of a line that matched no name.
+    unmatched_weight: f32,
     size: f32,
     size_fraction: f32,
     weight: f32,
@@ -60,33 +63,41 @@ pub struct Featurizer {
 }
 
 impl Featurizer {
-    pub(crate) fn new(idf: &[f32], available: &[Ingredient], budget: Option<f32>) -> Self {
+    pub(crate) fn new(idf: &[f32], unmatched_weight: f32, query: &Query) -> Self {
         let mut weights: Vec<_> = idf.iter().map(|&idf| [idf, 0.0]).collect();
-        available.iter().map(|&id| usize::from(id)).for_each(|id| weights[id][1] = idf[id]);
+        for id in query.available() {
+            let weight = if query.names(id) { idf[usize::from(id)] } else { 0.0 };
+            weights[usize::from(id)] = [weight; 2];
+        }
+        let named = query.named();
         Self {
             weights,
-            size: available.len() as f32,
-            size_fraction: log_fraction(available.len() as f32, SIZE_SCALE),
-            weight: available.iter().map(|&id| idf[usize::from(id)]).sum(),
-            budget: budget.unwrap_or(0.0),
+            unmatched_weight,
+            size: named.len() as f32,
+            size_fraction: log_fraction(named.len() as f32, SIZE_SCALE),
+            weight: named.iter().map(|&id| idf[usize::from(id)]).sum(),
+            budget: query.max_minutes.unwrap_or(0.0),
             size_fractions: &SIZE_FRACTIONS,
         }
     }
 
     pub fn features(&self, set: &[Ingredient], minutes: Option<f32>) -> Features {
-        self.derive(self.measure(set, minutes))
+        self.derive(self.measure(set, 0, minutes))
     }
 
     /// The part of the work that needs look-ups.
     #[inline(always)]
-    pub(crate) fn measure(&self, set: &[Ingredient], minutes: Option<f32>) -> Measures {
-        let (mut overlap, mut weight, mut shared) = (0u8, 0.0, 0.0);
+    pub(crate) fn measure(&self, set: &[Ingredient], unmatched: u8, minutes: Option<f32>) -> Measures {
+        let (mut overlap, mut length) = (0u8, 0u8);
+        let (mut weight, mut shared) = (f32::from(unmatched) * self.unmatched_weight, 0.0);
         for &[idf, at_hand] in set.iter().filter_map(|&id| self.weights.get(usize::from(id))) {
             overlap += u8::from(at_hand > 0.0);
+            length += u8::from(idf > 0.0);
             weight += idf;
             shared += at_hand;
         }
-        let (length, log) = (set.len() as u8, |size: u8| self.size_fractions[usize::from(size)]);
+        let length = length.saturating_add(unmatched);
+        let log = |size: u8| self.size_fractions[usize::from(size)];
         let [minutes, minutes_log] = minutes.map_or([0.0; 2], |minutes| [minutes, log_fraction(minutes, WEEK_MINUTES)]);
         [
             overlap.into(),
@@ -106,6 +117,8 @@ impl Featurizer {
     pub(crate) fn derive(&self, measures: Measures) -> Features {
         let [overlap, length, weight, shared, minutes, overlap_log, missing_log, length_log, minutes_log] = measures;
         let (missing, budget) = (length - overlap, self.budget);
+        // Cheddar meets two needs of a recipe that lists both cheddar and cheese.
+        let (pantry_size, pantry_weight) = (self.size.max(overlap), self.weight.max(shared));
         let when = |truth: bool, value: f32| if truth { value } else { 0.0 };
         let (timed, budget_fraction) = ((minutes > 0.0) & (budget > 0.0), minutes.min(budget) / budget);
         [
@@ -114,14 +127,14 @@ impl Featurizer {
             length_log,
             self.size_fraction,
             overlap / length,
-            overlap / self.size,
-            overlap / (self.size + missing),
+            overlap / pantry_size,
+            overlap / (pantry_size + missing),
             shared / weight,
-            shared / self.weight,
-            shared / (self.weight + (weight - shared)),
+            shared / pantry_weight,
+            shared / (pantry_weight + (weight - shared)),
             missing / length,
-            1.0 - overlap / self.size,
-            when((missing == 0.0) & (overlap == self.size), 1.0),
+            1.0 - overlap / pantry_size,
+            when((missing == 0.0) & (overlap == pantry_size), 1.0),
             when(missing == 0.0, 1.0),
             when(minutes > 0.0, 1.0),
             when(budget > 0.0, 1.0),
@@ -135,12 +148,19 @@ impl Featurizer {
 
 #[test]
 fn features_follow_their_definitions() {
-    let features =
-        Featurizer::new(&[1.0, 2.0, 3.0, 4.0, 5.0], &[0, 1, 2, 4], Some(40.0)).features(&[1, 2, 3], Some(30.0));
+    let query = Query { pantry: vec![0, 1, 2, 4], max_minutes: Some(40.0), ..Query::default() };
+    let features = Featurizer::new(&[1.0, 2.0, 3.0, 4.0, 5.0], 9.0, &query).features(&[1, 2, 3], Some(30.0));
     let g = |size: f32| (1.0 + size).ln() / 1791f32.ln();
     let sets = [g(2.0), g(1.0), g(3.0), g(4.0), 2.0 / 3.0, 0.5, 0.4, 5.0 / 9.0, 5.0 / 11.0, 5.0 / 15.0, 1.0 / 3.0, 0.5];
     let rest = [0.0, 0.0, 1.0, 1.0, 31f32.ln() / 10081f32.ln(), 0.75, 0.25, 1.0];
     for ((name, value), expected) in FEATURE_NAMES.iter().zip(features).zip(sets.iter().chain(&rest)) {
         assert!((value - expected).abs() < 1e-6, "{name}: {value}, not {expected}");
     }
+}
+
+#[test]
+fn an_assumed_staple_changes_no_feature() {
+    let featurizer =
+        |staples| Featurizer::new(&[2.0; 5], 9.0, &Query { pantry: vec![0, 1], staples, ..Query::default() });
+    assert_eq!(featurizer(vec![1, 3, 4]).features(&[1, 2, 3], None), featurizer(vec![]).features(&[1, 2], None));
 }

@@ -33,6 +33,8 @@ impl Hit<'_> {
 pub struct Found<'a> {
     /// How many records met the limits. Each was scored.
     pub feasible: usize,
+    /// How many more met every limit but an exclusion, which they failed only because they cannot be read.
+    pub unreadable: usize,
     /// By score and then id, with only the best record of each ingredient set.
     pub hits: Vec<Hit<'a>>,
 }
@@ -68,19 +70,21 @@ struct Scorer<'s, 'q> {
 }
 
 impl<'s> Scorer<'s, '_> {
-    fn score_blocks(&self, blocks: Range<usize>, mut take: impl FnMut(&[Hit<'s>])) {
+    /// Returns how many rows failed only for being unreadable.
+    fn score_blocks(&self, blocks: Range<usize>, mut take: impl FnMut(&[Hit<'s>])) -> usize {
         let (mut hits, mut measures) = (Vec::with_capacity(BATCH), [[1.0; BATCH]; MEASURES]);
+        let mut unreadable = 0;
         for block in blocks {
-            widest(
+            unreadable += widest(
                 #[inline(always)]
                 || {
                     self.filter.scan(
                         block,
                         #[inline(always)]
                         |row, set, details| {
-                            for (column, measure) in
-                                measures.iter_mut().zip(self.featurizer.measure(set, details.minutes()))
-                            {
+                            let unmatched = self.filter.index.unmatched_in(row);
+                            let measured = self.featurizer.measure(set, unmatched, details.minutes());
+                            for (column, measure) in measures.iter_mut().zip(measured) {
                                 column[hits.len()] = measure;
                             }
                             hits.push(Hit { row, id: details.id, set, score: 0.0 });
@@ -94,6 +98,7 @@ impl<'s> Scorer<'s, '_> {
             );
         }
         take(self.score_batch(&mut hits, &measures));
+        unreadable
     }
 
     #[inline(never)]
@@ -127,12 +132,14 @@ impl Index<'_> {
         let size = if is_alone { blocks.max(1) } else { BLOCKS_A_TASK };
         let search = |task: usize| {
             let mut found = Found::default();
-            scorer.score_blocks(task * size..blocks.min((task + 1) * size), |hits| found.add(hits, hits.len(), top));
+            let blocks = task * size..blocks.min((task + 1) * size);
+            found.unreadable = scorer.score_blocks(blocks, |hits| found.add(hits, hits.len(), top));
             found
         };
         let parts = (0..blocks.div_ceil(size)).into_par_iter().with_max_len(1).map(search);
         parts.reduce(Found::default, |mut all, part| {
             all.add(&part.hits, part.feasible, top);
+            all.unreadable += part.unreadable;
             all
         })
     }
@@ -147,7 +154,7 @@ impl Index<'_> {
     /// The other feasible rows that a hit stands for.
     pub fn merged_with(&self, hit: &Hit, query: &Query) -> impl Iterator<Item = usize> {
         let shown = hit.row;
-        self.sets.equal_rows(shown).filter(move |&row| row != shown && query.admits_details(&self.details[row]))
+        self.sets.equal_rows(shown).filter(move |&row| row != shown && self.admits(row, query))
     }
 }
 
@@ -185,11 +192,23 @@ mod tests {
         let (details, sets) = (details.collect(), Sets::collect(sets.iter().map(Vec::as_slice)));
         let frequency = sets.frequency(SIZE);
         let postings = Postings::build(&sets, &frequency);
-        Index::new(sets, details, postings, &frequency)
+        let mut index = Index::new(sets, details, postings, &frequency);
+        index.unmatched = (0..rows).map(|_| maybe(rng, 0.1, |rng| rng.random_range(1..4)).unwrap_or(0)).collect();
+        index
     }
 
-    fn random_query(rng: &mut StdRng) -> Query {
+    fn random_screen(rng: &mut StdRng, rows: usize) -> Screen {
+        let mut writer = TermIndexWriter::new(rows);
+        for term in [UNREADABLE, 1] {
+            writer.add(term, &Vec::from_iter((0..rows as u32).filter(|_| rng.random_bool(0.2))));
+        }
+        TermIndex::new(&writer.finish(), rows).unwrap().screen(&[1])
+    }
+
+    fn random_query(rng: &mut StdRng, rows: usize) -> Query {
         Query {
+            covered: maybe(rng, 0.3, |rng| ingredients(rng, 1..4)).unwrap_or_default(),
+            screen: maybe(rng, 0.3, |rng| random_screen(rng, rows)),
             pantry: ingredients(rng, 1..60),
             staples: maybe(rng, 0.3, |rng| ingredients(rng, 1..4)).unwrap_or_default(),
             must_use: maybe(rng, 0.3, |rng| ingredients(rng, 1..3)).unwrap_or_default(),
@@ -205,12 +224,12 @@ mod tests {
     fn brute_force<'a>(index: &'a Index, query: &Query, ranker: &Ranker) -> Vec<Hit<'a>> {
         let featurizer = index.featurizer(query);
         let rows = index.sets.iter().zip(index.details.iter()).enumerate();
-        let feasible = rows.filter(|(_, (set, details))| query.admits(set, details));
+        let feasible = rows.filter(|(row, _)| index.admits(*row, query));
         let scored = feasible.map(|(row, (set, details))| Hit {
             row,
             id: details.id,
             set,
-            score: ranker.score(&featurizer.features(set, details.minutes())),
+            score: ranker.score(&featurizer.derive(featurizer.measure(set, index.unmatched[row], details.minutes()))),
         });
         let mut hits: Vec<_> = scored.collect();
         hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.id.cmp(&b.id)));
@@ -226,11 +245,15 @@ mod tests {
                 let weights: Vec<f32> = (0..705).map(|_| rng.random_range(-1.0..1.0)).collect();
                 let network = Network::new(&[1.0; FEATURES], &weights, &weights[640..], &weights[672..], weights[704]);
                 let ranker = if case % 4 == 0 { Ranker::Heuristic } else { Ranker::Learned(network.into()) };
-                let (query, top) = (random_query(&mut rng), rng.random_range(1..=100));
+                let (query, top) = (random_query(&mut rng, rows), rng.random_range(1..=100));
                 let (found, all) = (index.find(&query, &ranker, top), brute_force(&index, &query, &ranker));
                 let mut seen = std::collections::HashSet::new();
                 let best: Vec<_> = all.iter().copied().filter(|hit| seen.insert(hit.set)).take(top).collect();
                 assert_eq!((found.feasible, &found.hits), (all.len(), &best), "{rows} rows, {query:?}");
+                let unscreened = Query { screen: None, ..query.clone() };
+                let is_unreadable = |row| query.screen.as_ref().is_some_and(|screen| screen.is_unreadable(row));
+                let unreadable = (0..rows).filter(|&row| is_unreadable(row) && index.admits(row, &unscreened));
+                assert_eq!(found.unreadable, unreadable.count());
                 if let Some(hit) = found.hits.first() {
                     let twins = all.iter().filter(|other| other.set == hit.set).count() - 1;
                     assert_eq!(index.merged_with(hit, &query).count(), twins);

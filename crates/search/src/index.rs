@@ -45,15 +45,20 @@ impl Details {
 pub struct Index<'a> {
     pub sets: Sets<'a>,
     pub details: Cow<'a, [Details]>,
+    /// For each row, how many of its lines matched no name. Empty if that is not known.
+    pub unmatched: Cow<'a, [u8]>,
     postings: Postings<'a>,
     idf: Vec<f32>,
 }
 
+fn idf(count: u32, rows: usize) -> f32 {
+    (1.0 + libm::log((1.0 + rows as f64) / (1.0 + f64::from(count)))) as f32
+}
+
 impl<'a> Index<'a> {
     pub fn new(sets: Sets<'a>, details: Cow<'a, [Details]>, postings: Postings<'a>, frequency: &[u32]) -> Self {
-        let rows = sets.len() as f64;
-        let idf = frequency.iter().map(|&count| (1.0 + libm::log((1.0 + rows) / (1.0 + f64::from(count)))) as f32);
-        Self { sets, details, postings, idf: idf.collect() }
+        let idf = frequency.iter().map(|&count| idf(count, sets.len())).collect();
+        Self { sets, details, unmatched: Cow::default(), postings, idf }
     }
 
     /// An index of some rows, given in ascending order, that weighs ingredients as the whole does.
@@ -61,7 +66,15 @@ impl<'a> Index<'a> {
         let sets = Sets::collect(rows.iter().map(|&row| self.sets.get(row as usize)));
         let postings = Postings::build(&sets, &sets.frequency(self.idf.len()));
         let details = rows.iter().map(|&row| self.details[row as usize]).collect();
-        Index { sets, details, postings, idf: self.idf.clone() }
+        let unmatched = rows.iter().map(|&row| self.unmatched_in(row as usize)).collect();
+        Index { sets, details, unmatched, postings, idf: self.idf.clone() }
+    }
+
+    /// Every row, in the order of the records' ids.
+    pub fn rows_by_id(&self) -> Vec<u32> {
+        let mut pairs: Vec<(u32, u32)> = self.details.iter().map(|details| details.id).zip(0..).collect();
+        pairs.sort_unstable();
+        pairs.into_iter().map(|(_, row)| row).collect()
     }
 
     pub fn idf(&self) -> &[f32] {
@@ -69,12 +82,25 @@ impl<'a> Index<'a> {
     }
 
     pub fn featurizer(&self, query: &Query) -> Featurizer {
-        Featurizer::new(&self.idf, &query.available(), query.max_minutes)
+        Featurizer::new(&self.idf, idf(1, self.sets.len()), query)
+    }
+
+    #[inline]
+    pub fn unmatched_in(&self, row: usize) -> u8 {
+        self.unmatched.get(row).copied().unwrap_or(0)
+    }
+
+    /// The definition of a feasible row, with no postings. [`Index::find`] gives the same answer faster.
+    pub fn admits(&self, row: usize, query: &Query) -> bool {
+        let set = self.sets.get(row);
+        query.admits(set, &self.details[row])
+            && query.is_within_reach(set, self.unmatched_in(row))
+            && query.screen.as_ref().is_none_or(|screen| screen.allows(row))
     }
 }
 
 pub(crate) struct Filter<'s, 'q> {
-    index: &'s Index<'s>,
+    pub index: &'s Index<'s>,
     query: &'q Query,
     available: Vec<Ingredient>,
     /// Later blocks hold only rows that are too long for the pantry.
@@ -89,9 +115,10 @@ impl<'s, 'q> Filter<'s, 'q> {
         Self { index, query, available, blocks: rows.div_ceil(BLOCK_ROWS) }
     }
 
-    /// Inlined into `widest`, as `visit` should be.
+    /// Inlined into `widest`, as `visit` should be. Returns how many rows failed only for being unreadable.
     #[inline(always)]
-    pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) {
+    pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) -> usize {
+        let mut unreadable = 0;
         let (allowed, overlap) = self.count(block);
         let (first, mut found) = (block * BLOCK_ROWS, Vec::with_capacity(BLOCK_ROWS));
         for run in self.index.sets.runs() {
@@ -111,11 +138,22 @@ impl<'s, 'q> Filter<'s, 'q> {
             }
             // Apart from the loop above, whose branches the processor cannot foresee, so that it can fetch ahead here.
             for row in found.drain(..) {
-                if rows.contains(&row) && self.query.admits_details(&self.index.details[row]) {
-                    visit(row, self.index.sets.in_run(run, row), &self.index.details[row]);
+                if !rows.contains(&row) || !self.query.admits_details(&self.index.details[row]) {
+                    continue;
+                }
+                let set = self.index.sets.in_run(run, row);
+                let unmatched = self.index.unmatched_in(row);
+                if unmatched > 0 && !self.query.is_within_reach(set, unmatched) {
+                    continue;
+                }
+                if self.query.screen.as_ref().is_some_and(|screen| screen.is_unreadable(row)) {
+                    unreadable += 1;
+                } else {
+                    visit(row, set, &self.index.details[row]);
                 }
             }
         }
+        unreadable
     }
 
     /// The rows of a block that have what they must and lack what they may not, and every row's overlap with the
@@ -141,6 +179,9 @@ impl<'s, 'q> Filter<'s, 'q> {
         }
         for &ingredient in &self.query.exclude {
             allowed.iter_mut().zip(&bitmap(ingredient)).for_each(|(word, has)| *word &= !has);
+        }
+        if let Some(screen) = &self.query.screen {
+            allowed.iter_mut().zip(&screen.holding[block * BLOCK_WORDS..]).for_each(|(word, has)| *word &= !has);
         }
         (allowed, digits)
     }

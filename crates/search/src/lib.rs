@@ -7,6 +7,7 @@ mod postings;
 mod query;
 mod ranker;
 mod sets;
+mod terms;
 mod vectors;
 
 pub use features::{FEATURE_NAMES, FEATURES, Features, Featurizer, TIME_FEATURES};
@@ -16,6 +17,7 @@ pub use postings::Postings;
 pub use query::{MAX_PANTRY, Query, pantry_bucket};
 pub use ranker::{HIDDEN, Network, Ranker};
 pub use sets::{MAX_LENGTH, Sets};
+pub use terms::{Screen, Term, TermIndex, TermIndexWriter, UNREADABLE};
 pub use vectors::widest;
 
 /// A position in the vocabulary.

@@ -4,7 +4,7 @@ use blake2::digest::CustomizedInit;
 use blake2::{Blake2b128, Digest};
 use serde::Deserialize;
 
-use crate::{Details, Ingredient};
+use crate::{Details, Ingredient, Screen};
 
 /// The most ingredients that a query may have at hand.
 pub const MAX_PANTRY: usize = 100;
@@ -13,10 +13,15 @@ pub const MAX_PANTRY: usize = 100;
 #[serde(default)]
 pub struct Query {
     pub pantry: Vec<Ingredient>,
-    /// Taken to be at hand, though a recipe that uses nothing else is no match.
+    /// Needs that the pantry meets under another name, as cheddar meets cheese.
+    pub covered: Vec<Ingredient>,
+    /// Taken to be at hand. They earn no rank, and a recipe that uses nothing else is no match.
     pub staples: Vec<Ingredient>,
     pub must_use: Vec<Ingredient>,
     pub exclude: Vec<Ingredient>,
+    /// The rows that an exclusion of foods bars.
+    #[serde(skip)]
+    pub screen: Option<Screen>,
     pub max_missing: Option<usize>,
     pub max_minutes: Option<f32>,
     pub min_servings: Option<u16>,
@@ -28,16 +33,31 @@ pub struct Query {
 impl Query {
     /// Everything at hand, sorted.
     pub fn available(&self) -> Vec<Ingredient> {
-        let mut available = [&self.pantry[..], &self.staples, &self.must_use].concat();
-        available.retain(|ingredient| !self.exclude.contains(ingredient));
-        available.sort_unstable();
-        available.dedup();
-        available
+        self.unexcluded(&[&self.pantry, &self.must_use, &self.covered, &self.staples])
     }
 
-    /// Whether a match on this available ingredient is enough to list a recipe.
+    /// What the cook named, sorted.
+    pub fn named(&self) -> Vec<Ingredient> {
+        self.unexcluded(&[&self.pantry, &self.must_use])
+    }
+
+    fn unexcluded(&self, lists: &[&[Ingredient]]) -> Vec<Ingredient> {
+        let mut all = lists.concat();
+        all.retain(|ingredient| !self.exclude.contains(ingredient));
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// Whether a match on this available ingredient is enough to list a recipe, and earns rank.
     pub(crate) fn names(&self, ingredient: Ingredient) -> bool {
-        self.pantry.contains(&ingredient) || self.must_use.contains(&ingredient)
+        [&self.pantry, &self.must_use, &self.covered].iter().any(|list| list.contains(&ingredient))
+    }
+
+    /// Whether the limit on what is missing holds, where each unmatched line is missing too.
+    pub(crate) fn is_within_reach(&self, set: &[Ingredient], unmatched: u8) -> bool {
+        let missing = || set.iter().filter(|&&id| !self.names(id) && !self.staples.contains(&id)).count();
+        self.max_missing.is_none_or(|limit| missing() + usize::from(unmatched) <= limit)
     }
 
     /// The limits on time, servings and language. An unknown value fails.
@@ -49,10 +69,9 @@ impl Query {
             && (!self.readable || details.is_readable())
     }
 
-    /// The definition of a feasible record, with no index. `Index::find` gives the same answer faster.
+    /// The limits that need no text; see [`crate::Index::admits`].
     pub fn admits(&self, set: &[Ingredient], details: &Details) -> bool {
-        let missing = || set.iter().filter(|&&id| !self.names(id) && !self.staples.contains(&id)).count();
-        self.max_missing.is_none_or(|limit| missing() <= limit)
+        self.is_within_reach(set, 0)
             && set.iter().any(|&id| self.names(id))
             && self.must_use.iter().all(|id| set.contains(id))
             && !self.exclude.iter().any(|id| set.contains(id))

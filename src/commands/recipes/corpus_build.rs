@@ -7,7 +7,7 @@ use docket_corpus::{Built, Columns, Input, Options, is_dataset_file};
 use docket_receipt::RepoKind;
 use serde_json::json;
 
-use super::inputs::{Located, Naming};
+use super::inputs::{Located, Naming, foods};
 use super::{closing_lines, sign_and_finish};
 use crate::context::Context;
 use crate::report::Report;
@@ -40,8 +40,8 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (lexicon, normaliser) = self.naming.load(context)?;
         let Self { canonical, license, naming: Naming { min_count, .. }, .. } = self;
-        let options =
-            Options { lexicon, normaliser, columns: Columns::new(&self.columns)?, canonical, license, min_count };
+        let columns = Columns::new(&self.columns)?;
+        let options = Options { foods: foods(&lexicon)?, lexicon, normaliser, columns, canonical, license, min_count };
         let (notary, out) = (context.workspace.notary()?, context.output(&self.out));
         let staged = StagedFolder::new(&out)?;
         let located =

@@ -2,12 +2,12 @@ use std::path::{Path, PathBuf};
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
-use docket_corpus::finder::{Answer, Finder, Match, Request};
+use docket_corpus::finder::{Answer, Finder, Match, Request, Search};
 use docket_corpus::{Corpus, json_lines};
 use docket_learn::ranker::Policy;
-use docket_search::{Query, Ranker};
+use docket_search::Ranker;
 
-use super::inputs::Located;
+use super::inputs::{Located, foods, line_index};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -32,10 +32,10 @@ pub struct Args {
     /// Ingredients that each recipe must have
     #[arg(long, value_name = "NAME", num_args = 1..)]
     must_use: Option<Vec<String>>,
-    /// Ingredients that no recipe may have, even within a longer name: peanut also excludes peanut butter
-    #[arg(long, value_name = "NAME", num_args = 1..)]
+    /// Foods, groups or diets to leave out in any form, such as peanut, dairy, gluten, pork or vegan
+    #[arg(long, value_name = "FOOD", num_args = 1..)]
     exclude: Option<Vec<String>>,
-    /// Exclude only the very names given
+    /// Exclude only the very names given, and read no title or line: not for allergies
     #[arg(long)]
     exclude_exactly: bool,
     /// Assume these too; with no names: salt, pepper, water, oil, sugar and flour
@@ -80,9 +80,12 @@ fn missing(typed: &str) -> Result<u8, &'static str> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let corpus = Corpus::open(&context.input(&self.corpus))?;
-        let (lexicon, (policy, ranker)) = (corpus.lexicon()?, self.ranker(context)?);
-        let finder = Finder::new(&corpus, &lexicon)?;
-        let answer = |query: &Query| finder.answer(query, (policy.name(), &ranker), self.top.into());
+        let (policy, ranker) = self.ranker(context)?;
+        let lexicon = corpus.lexicon()?;
+        let foods = foods(&lexicon)?;
+        let lines = line_index(&corpus, &foods)?;
+        let finder = Finder::new(&corpus, &lexicon, &foods, &lines)?;
+        let answer = |search: &Search| finder.answer(search, (policy.name(), &ranker), self.top.into());
         let request = Request {
             ingredients: self.ingredients,
             must_use: self.must_use,
@@ -96,7 +99,7 @@ impl Args {
             with_steps: Some(self.with_steps),
         };
         let Some(path) = &self.queries else {
-            let answer = answer(&finder.query(&request)?)?;
+            let answer = answer(&finder.search(&request)?)?;
             return Ok(Report::new(&answer, show(&answer)));
         };
         let answers: Vec<_> =
@@ -112,10 +115,10 @@ impl Args {
     }
 }
 
-fn read_queries(path: &Path, defaults: &Request, finder: &Finder) -> Result<Vec<Query>> {
+fn read_queries<'a>(path: &Path, defaults: &Request, finder: &Finder<'a>) -> Result<Vec<Search<'a>>> {
     let query = |(line, request): (u64, Request)| {
         let placed = |error: Error| error.within(format!("{}: line {line}", path.display()));
-        finder.query(&request.or(defaults.clone())).map_err(placed)
+        finder.search(&request.or(defaults.clone())).map_err(placed)
     };
     json_lines(path, r#"{"ingredients": ["egg", "flour"]}"#)?.into_iter().map(query).collect()
 }
@@ -147,7 +150,9 @@ fn card(found: &Match) -> Vec<String> {
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let mut lines = vec![text.title.clone().unwrap_or_else(|| "(untitled)".into())];
     lines.extend(Some(facts).filter(|facts| !facts.is_empty()).into_iter().chain(text.url.clone()));
-    lines.extend([format!("Have: {}", spoken(&found.have)), format!("Need: {}", spoken(&found.need))]);
+    let unmatched = found.unmatched.iter().map(|line| format!("\"{line}\""));
+    let need = Vec::from_iter(found.need.iter().cloned().chain(unmatched));
+    lines.extend([format!("Have: {}", spoken(&found.have)), format!("Need: {}", spoken(&need))]);
     lines.extend(text.lines.iter().map(|line| format!("- {line}")));
     if !text.quantities.is_empty() {
         let quantities: Vec<_> =

@@ -18,7 +18,7 @@ use include_dir::{Dir, include_dir};
 use serde_json::json;
 
 use super::closing_lines;
-use super::inputs::{Located, lexicon};
+use super::inputs::{Located, foods, lexicon};
 use crate::commands::datasets::{bound, dataset_in, trusted_receipts};
 use crate::context::Context;
 use crate::report::Report;
@@ -136,6 +136,7 @@ impl Args {
         let normaliser =
             Normaliser::new(&lexicon, Some(Vocabulary::new(published_vocabulary(&path)?, path.display())?));
         let options = Options {
+            foods: foods(&lexicon)?,
             lexicon,
             normaliser,
             columns: Columns::default(),

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, IoContext, Result, document};
-use docket_corpus::{Chemistry, Lexicon, Normaliser, Vocabulary};
+use docket_corpus::{Chemistry, Corpus, Foods, Lexicon, LineIndex, Normaliser, Vocabulary, read_vocabulary};
 use docket_learn::Manifest;
 use docket_learn::embedding::{Embedding, Model};
 use docket_receipt::facts::BaseModel;
@@ -27,6 +27,15 @@ pub fn built_in_document<T: Document>(name: &str) -> Result<T> {
 
 pub fn lexicon() -> Result<Lexicon> {
     built_in_document("lexicon.toml")
+}
+
+/// Today's food table, with whatever a corpus's or a model's own lexicon adds.
+pub fn foods(stored: &Lexicon) -> Result<Foods> {
+    Ok(Foods::new(vec![built_in_document("foods.toml")?, lexicon()?, stored.clone()]))
+}
+
+pub fn line_index(corpus: &Corpus, foods: &Foods) -> Result<LineIndex> {
+    LineIndex::open(corpus, foods, Context::cache("lines").as_deref())
 }
 
 /// A file or folder here, or else a copy of a Hub repo that lasts as long as this value.
@@ -128,7 +137,7 @@ impl Naming {
         if let Some(path) = &self.aliases {
             lexicon.extend(document::read_toml(&context.input(path))?);
         }
-        let vocabulary = self.vocabulary.as_ref().map(|path| Vocabulary::read(&context.input(path))).transpose()?;
+        let vocabulary = self.vocabulary.as_ref().map(|path| read_vocabulary(&context.input(path))).transpose()?;
         let normaliser = Normaliser::new(&lexicon, vocabulary);
         Ok((lexicon, normaliser))
     }

@@ -17,7 +17,7 @@ use crate::names::Terms;
 use crate::read::{Source, TEXT_SHARDS};
 use crate::recipe::Fault;
 use crate::tally::Tally;
-use crate::{Columns, Input, Lexicon, Normaliser, Remark, Split};
+use crate::{Columns, Foods, Input, Lexicon, LineIndex, Normaliser, Remark, Split};
 
 const UNMATCHED: &str = "unmatched.tsv";
 const UNMATCHED_LISTED: usize = 1000;
@@ -25,6 +25,7 @@ const UNMATCHED_LISTED: usize = 1000;
 pub struct Options {
     pub lexicon: Lexicon,
     pub normaliser: Normaliser,
+    pub foods: Foods,
     pub columns: Columns,
     /// Ingredients are already names.
     pub canonical: bool,
@@ -114,6 +115,8 @@ pub fn build(inputs: &[Input], options: &Options, folder: &Path) -> Result<Built
         ),
     ];
     let learned = if options.canonical { 0 } else { settled.learned.len() };
+    drop(records);
+    LineIndex::write(folder, &options.foods)?;
     Ok(Built { facts, checks, dropped: tally.dropped, unclear: tally.unclear, learned, unmatched: settled.unmatched })
 }
 

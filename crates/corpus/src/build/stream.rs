@@ -3,13 +3,13 @@
 use std::sync::mpsc::sync_channel;
 
 use docket_base::{Error, Result};
+use docket_names::Mention;
 use docket_search::MAX_LENGTH;
 use rayon::prelude::*;
 
 use super::Options;
 use crate::catalog::Row;
 use crate::families::stable_hash;
-use crate::names::Mention;
 use crate::read::{Raw, Source};
 use crate::recipe::{Fault, Recipe, Text};
 use crate::tally::Origin;

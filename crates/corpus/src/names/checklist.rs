@@ -1,7 +1,6 @@
 //! The ingredients that a cook has, ticked off against the steps of a recipe.
 
-use super::Normaliser;
-use super::words::stems;
+use docket_names::{Normaliser, stems};
 
 /// Any steps may call for these, and for what a recipe itself makes.
 const ALWAYS_AT_HAND: [&str; 3] = ["water", "salt", "black_pepper"];

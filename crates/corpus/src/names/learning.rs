@@ -4,13 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use docket_base::Result;
+use docket_names::{MAX_NAMES, Mention, Normaliser, Vocabulary, canonical, stems};
 use docket_search::Ingredient;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-
-use super::vocabulary::{MAX_NAMES, canonical};
-use super::words::stems;
-use super::{Mention, Normaliser, Vocabulary};
 
 /// Numbers each distinct mention, so that a corpus is read once though its vocabulary is known only at the end.
 pub(crate) struct Terms<'a> {

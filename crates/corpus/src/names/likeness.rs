@@ -1,10 +1,8 @@
 //! Near-duplicate names, such as brown rice and rice.
 
+use docket_names::{Lexicon, Vocabulary, stems};
 use docket_search::Ingredient;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::words::stems;
-use super::{Lexicon, Vocabulary};
 
 pub struct Likeness {
     /// Each ingredient's words: of its usual name, as stems, and without those of form and colour.

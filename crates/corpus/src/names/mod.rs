@@ -1,21 +1,12 @@
-//! From ingredient lines, and names as people type them, to a vocabulary.
+//! What a corpus and its models do with names. The names themselves are in `docket_names`.
 
 mod checklist;
 mod learning;
-mod lexicon;
 mod likeness;
-mod normaliser;
-mod resolver;
-mod vocabulary;
-mod words;
+mod list;
 
 pub use checklist::{Checklist, Ticks};
 pub(crate) use learning::Terms;
 pub use learning::{LineMatch, match_lines};
-pub use lexicon::Lexicon;
 pub use likeness::Likeness;
-pub(crate) use normaliser::Mention;
-pub use normaliser::Normaliser;
-pub use resolver::Resolver;
-pub use vocabulary::{Vocabulary, canonical};
-pub use words::stems;
+pub use list::read_vocabulary;

@@ -66,8 +66,7 @@ pub(crate) fn spans(ids: Range<usize>, size: usize) -> Vec<Range<usize>> {
 impl<'a> Records<'a> {
     pub fn new(corpus: &'a Corpus, linker: &'a Linker) -> Result<Self> {
         let index = corpus.index()?;
-        let mut rows = Vec::from_iter(0..index.sets.len() as u32);
-        rows.par_sort_by_cached_key(|&row| index.details[row as usize].id);
+        let rows = index.rows_by_id();
         let languages = [&[UNKNOWN_LANGUAGE.to_owned()][..], &corpus.description.languages].concat();
         Ok(Self { corpus, index, rows, languages, linker: Some(linker) })
     }

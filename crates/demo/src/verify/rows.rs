@@ -84,12 +84,6 @@ pub struct Comparison<'a> {
     packed_rows: Vec<u32>,
 }
 
-fn rows_by_id(index: &Index) -> Vec<u32> {
-    let mut pairs: Vec<(u32, u32)> = index.details.iter().map(|details| details.id).zip(0..).collect();
-    pairs.sort_unstable();
-    pairs.into_iter().map(|(_, row)| row).collect()
-}
-
 fn is_text(cell: &Field, expected: Option<&str>) -> bool {
     matches!((cell, expected), (Field::Null, None)) || matches!(cell, Field::Str(text) if Some(&**text) == expected)
 }
@@ -125,7 +119,7 @@ impl<'a> Comparison<'a> {
             by_record("languages")?,
             by_record("link_status")?,
         ];
-        let (rows, packed_rows) = rayon::join(|| rows_by_id(index), || rows_by_id(packed));
+        let (rows, packed_rows) = rayon::join(|| index.rows_by_id(), || packed.rows_by_id());
         Ok(Self { corpus, index, linker, files, stated, text, packed, arrays, rows, packed_rows })
     }
 

@@ -5,9 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::vocabulary::canonical;
-use super::words::{self, Kind, Token, is_cyrillic, is_unspaced, stem, stems};
-use super::{Lexicon, Vocabulary};
+use crate::words::{self, Kind, Token, is_cyrillic, is_unspaced, stem, stems};
+use crate::{Lexicon, Vocabulary, canonical};
 
 /// How many pieces ahead a clause may look for the noun that it shares with another.
 const REACH: usize = 6;
@@ -43,7 +42,7 @@ impl Piece<'_> {
 
 /// One ingredient of a line.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Mention {
+pub struct Mention {
     /// Its place in [`Normaliser::names`], and the words that matched.
     pub known: Option<(u32, String)>,
     /// Words that the lexicon lacks. If they prove common they become a name, in place of `known`.
@@ -99,7 +98,7 @@ impl Normaliser {
         &self.names
     }
 
-    pub(crate) fn given_vocabulary(&self) -> Option<&Vocabulary> {
+    pub fn given_vocabulary(&self) -> Option<&Vocabulary> {
         self.vocabulary.as_ref()
     }
 
@@ -178,7 +177,7 @@ impl Normaliser {
     }
 
     /// Every known ingredient in running text, with its words.
-    pub(crate) fn named_in(&self, text: &str) -> Vec<(u32, String)> {
+    pub fn named_in(&self, text: &str) -> Vec<(u32, String)> {
         let folded = words::fold(text);
         // No name runs from one sentence into the next.
         let pieces = folded.split(['.', '\n']).flat_map(|sentence| self.pieces(sentence, &words::tokens(sentence)));
@@ -186,13 +185,13 @@ impl Normaliser {
     }
 
     /// For a line that is already a name.
-    pub(crate) fn name_mention(&self, name: &str) -> Mention {
+    pub fn name_mention(&self, name: &str) -> Mention {
         let known = self.vocabulary.as_ref().and_then(|vocabulary| vocabulary.id(name));
         Mention { known: known.map(|id| (id.into(), String::new())), phrase: known.is_none().then(|| canonical(name)) }
     }
 
     /// Nothing for a heading or a piece of equipment.
-    pub(crate) fn mentions(&self, line: &str) -> Vec<Mention> {
+    pub fn mentions(&self, line: &str) -> Vec<Mention> {
         let folded = words::fold(line);
         if is_heading(&folded) {
             return Vec::new();
@@ -263,7 +262,7 @@ fn is_descriptive(word: &str) -> bool {
 }
 
 /// A section's title, or a note that is no ingredient.
-fn is_heading(folded: &str) -> bool {
+pub(crate) fn is_heading(folded: &str) -> bool {
     let line = folded.trim_matches([' ', '*', '-', '=', '_']);
     let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
     let titled = line.ends_with(':') || (starts(&["for the ", "для "]) && !line.contains(':'));
