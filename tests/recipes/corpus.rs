@@ -72,7 +72,7 @@ fn every_format_gives_the_same_records() {
     assert_eq!((&built["read"], &built["sources"][0]["licenses"]), (&json!(22), &json!(["cc0-1.0"])));
 }
 
-fn dropped(kitchen: &Kitchen) -> Vec<String> {
+pub fn dropped(kitchen: &Kitchen) -> Vec<String> {
     let describe =
         |line: Value| ["file", "place", "reason"].map(|key| line[key].as_str().unwrap().to_owned()).join(" ");
     kitchen.read("corpus/dropped.jsonl").lines().map(|line| describe(line.parse().unwrap())).collect()

@@ -3,6 +3,7 @@
 mod bundle;
 mod corpus;
 mod datasets;
+mod exports;
 mod finder;
 mod index;
 mod leaderboard;

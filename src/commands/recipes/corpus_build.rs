@@ -17,7 +17,7 @@ const LISTED: usize = 10;
 /// Read recipes, match their ingredients to names, and sign for the result
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON Lines, JSON, JSON-LD, CSV or Parquet files; folders of them; or datasets/OWNER/NAME on the Hub
+    /// JSON Lines, JSON, CSV, Parquet or HTML files; Mealie, Tandoor or Paprika exports; zips or folders of them; or datasets/OWNER/NAME on the Hub
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The new corpus folder

@@ -6,8 +6,10 @@ use docket_base::{Error, Result};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::cells::{is_blank, list, single, sparse_list, typed_list};
-use super::measures;
+use super::cells::{fold, is_blank, single};
+use super::lists::{list, sparse_list, typed_list};
+use super::nested::{Kind, UnknownShape};
+use super::{measures, records, tandoor};
 use crate::recipe::{Fault, Recipe, Text};
 
 /// Each field, and the other names that it goes by, best first. Letter case and punctuation do not count.
@@ -23,14 +25,16 @@ const FIELDS: [(&str, &str); 15] = [
     ("tags", "keywords categories"),
     ("total_minutes", "totaltime totaltimeminutes totaltimemins totaltimemin totaltimeinmins minutes readyinminutes"),
     ("prep_minutes", "preptime"),
-    ("cook_minutes", "cooktime"),
+    ("cook_minutes", "cooktime performtime"),
     ("servings", "recipeservings serves portions recipeyield yield yields"),
-    ("url", "sourceurl link recipeurl canonicalurl mainentityofpage"),
+    ("url", "sourceurl link recipeurl canonicalurl orgurl mainentityofpage"),
     ("source", "site publisher"),
     ("language", "inlanguage lang"),
     ("license", "licence"),
     ("generated", ""),
 ];
+
+const UNKNOWN_SHAPE: &str = "unknown_shape";
 
 pub struct Columns {
     /// A folded name's place in `FIELDS`, and its rank among that field's names.
@@ -38,10 +42,6 @@ pub struct Columns {
     mapped: Vec<String>,
     /// The column that a side table is said to lack.
     telling: Option<&'static str>,
-}
-
-pub(super) fn fold(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 impl Default for Columns {
@@ -95,6 +95,11 @@ impl Columns {
         matches!(self.field(name), Some((0, _)))
     }
 
+    /// Whether `name` is one of the names of `field`.
+    pub(crate) fn names(&self, field: &str, name: &str) -> bool {
+        self.field(name).is_some_and(|(place, _)| FIELDS[place].0 == field)
+    }
+
     pub(crate) fn absent(&self, path: &Path, header: &[String]) -> Error {
         let names: String = header.join(", ").chars().take(300).collect();
         let Some(mapped) =
@@ -123,7 +128,16 @@ impl Columns {
     }
 
     pub(crate) fn recipe(&self, record: Value) -> Result<Recipe, Fault> {
-        let Value::Object(record) = record else { return Err(Fault::unreadable("the record is not a JSON object")) };
+        let Value::Object(mut record) = record else {
+            return Err(Fault::unreadable("the record is not a JSON object"));
+        };
+        if !records::lists_ingredients(&record, self) {
+            tandoor::gather_ingredients(&mut record);
+        }
+        if let Some(key) = records::key_of_parts(&record, self) {
+            let detail = format!("its ingredients lie deeper, in {key:?}; try --column ingredients={key}");
+            return Err(Fault::new(UNKNOWN_SHAPE, detail));
+        }
         let mut values = [const { (usize::MAX, Value::Null) }; FIELDS.len()];
         for (name, value) in record {
             if let Some((field, rank)) = self.field(&name)
@@ -151,11 +165,15 @@ impl Columns {
             generated,
         ] = values.map(|(_, value)| value);
         let terms = typed_list(&lines);
-        let lines = without_advertisements(list(lines));
+        let lines = without_advertisements(list(lines, Kind::Ingredients).map_err(|it| refuse("ingredients", &it))?);
         if lines.is_empty() {
             return Err(Fault::new("no_ingredients", "if they are under another name, use --column ingredients=NAME"));
         }
+        let steps = list(steps, Kind::Steps).map_err(|it| refuse("steps", &it))?;
         let mut unclear = Vec::new();
+        let quantities = understood("quantities", sparse_list(quantities, Kind::Labels), &mut unclear);
+        let tags = typed_list(&tags).map_or_else(|| list(tags, Kind::Labels), Ok);
+        let tags = understood("tags", tags, &mut unclear);
         let longest_part =
             [prep, cook].into_iter().filter_map(|part| measures::minutes(&single(part)?)).fold(0.0, f32::max);
         let total_minutes = |text: &str| measures::minutes(text).filter(|&total| total >= longest_part);
@@ -168,9 +186,9 @@ impl Columns {
                 key: single(key),
                 title: single(title),
                 lines,
-                quantities: sparse_list(quantities),
-                steps: list(steps),
-                tags: typed_list(&tags).unwrap_or_else(|| list(tags)),
+                quantities,
+                steps,
+                tags,
                 url: single(url),
                 source: single(source),
                 license: single(license),
@@ -179,6 +197,19 @@ impl Columns {
             unclear,
         })
     }
+}
+
+fn refuse(field: &str, shape: &UnknownShape) -> Fault {
+    Fault::new(UNKNOWN_SHAPE, format!("its {field} have {shape}; write them as a list of lines"))
+}
+
+/// A recipe can do without this list, so one of an unknown shape is only noted in `unclear`.
+fn understood(
+    field: &'static str,
+    list: Result<Vec<String>, UnknownShape>,
+    unclear: &mut Vec<(&'static str, String)>,
+) -> Vec<String> {
+    list.inspect_err(|shape| unclear.push((field, shape.to_string()))).unwrap_or_default()
 }
 
 /// One scrape of Allrecipes has this word after every line.

@@ -8,7 +8,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use docket_base::{IoContext, Result, document};
 use serde_json::{Map, Value};
 
-use super::{Columns, MAX_RECORD, Raw, Sink, next_line, not_utf8, open, too_long};
+use super::{Columns, MAX_RECORD, Raw, Reader, Sink, next_line, not_utf8, too_long};
 use crate::recipe::Fault;
 
 /// How far down the header may be.
@@ -22,8 +22,7 @@ fn csv_reader<R: Read>(reader: R, separator: u8) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(reader)
 }
 
-pub fn read(path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
-    let mut reader = open(path)?;
+pub fn read(mut reader: Reader, path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
     let head = std::iter::from_fn(|| next_line(&mut reader).transpose()).take(HEADER_LINES);
     let mut ahead: VecDeque<_> = head.collect::<io::Result<_>>().reading(path)?;
     let Header { line, separator, names } = Header::find(ahead.make_contiguous(), columns, path)?;
@@ -84,14 +83,14 @@ impl Header {
 }
 
 /// Passes rows on whole. A quote that is never closed would swallow the rows after it, so its line is replaced.
-struct WholeRows {
-    reader: Box<dyn BufRead>,
+struct WholeRows<'a> {
+    reader: Reader<'a>,
     ahead: VecDeque<Vec<u8>>,
     separator: u8,
     row: Cursor<Vec<u8>>,
 }
 
-impl WholeRows {
+impl WholeRows<'_> {
     fn next_row(&mut self) -> io::Result<Vec<u8>> {
         let (mut lines, mut bytes, mut quoted) = (0, 0, false);
         let fault = loop {
@@ -119,7 +118,7 @@ impl WholeRows {
     }
 }
 
-impl Read for WholeRows {
+impl Read for WholeRows<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.row.fill_buf()?.is_empty() {
             self.row = Cursor::new(self.next_row()?);

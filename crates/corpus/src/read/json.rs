@@ -7,14 +7,15 @@ use docket_base::{Error, IoContext, Result};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Map, Value};
 
-use super::{Columns, MAX_RECORD, Raw, Sink, next_line, not_utf8, open, too_long};
+use super::records::{collect, holds_recipe, is_recipe};
+use super::{Columns, MAX_RECORD, Raw, Reader, Sink, next_line, not_utf8, open, too_long};
 use crate::recipe::Fault;
 
 /// An inner array or object with more members is no part of one recipe, and need not be held whole.
 const LONGEST_PART: usize = 255;
 
-pub fn read_lines(path: &Path, sink: &mut Sink) -> Result<()> {
-    let (mut reader, mut number) = (open(path)?, 0);
+pub fn read_lines(mut reader: Reader, path: &Path, sink: &mut Sink) -> Result<()> {
+    let mut number = 0;
     while let Some(line) = next_line(&mut reader).reading(path)? {
         number += 1;
         if line.len() > MAX_RECORD {
@@ -29,7 +30,7 @@ pub fn read_lines(path: &Path, sink: &mut Sink) -> Result<()> {
 /// Every line of a JSON Lines file, plain or gzip, with its number. `shape` shows the user a sound line.
 pub fn json_lines<T: DeserializeOwned>(path: &Path, shape: &str) -> Result<Vec<(u64, T)>> {
     let (mut items, help) = (Vec::new(), format!("write one JSON object a line, such as {shape}"));
-    read_lines(path, &mut |number, raw| {
+    read_lines(open(path)?, path, &mut |number, raw| {
         let item = if let Raw::Json(line) = raw { parse(&line) } else { Err(too_long()) };
         let refuse = |fault: Fault| Error::input(format!("{}: line {number}: {}", path.display(), fault.detail), &help);
         items.push((number, item.map_err(refuse)?));
@@ -50,46 +51,15 @@ fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, Fault> {
 /// A line's record, which may be wrapped as JSON-LD wraps it.
 pub fn parse_line(line: &[u8], columns: &Columns) -> Result<Value, Fault> {
     let mut found = Vec::new();
-    records(parse(line)?, columns, &mut found);
+    collect(parse(line)?, columns, &mut found);
     match found.len() {
         0 | 1 => Ok(found.pop().unwrap_or_else(|| Map::new().into())),
         count => Err(Fault::unreadable(format!("the line holds {count} records; name such a file .json"))),
     }
 }
 
-fn is_recipe(value: &Value, columns: &Columns) -> bool {
-    let names_recipe = |kind: &Value| kind.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("recipe"));
-    let typed =
-        |kind: &Value| names_recipe(kind) || kind.as_array().is_some_and(|kinds| kinds.iter().any(names_recipe));
-    value.as_object().is_some_and(|object| {
-        object.keys().any(|key| columns.is_ingredients(key)) || object.get("@type").is_some_and(typed)
-    })
-}
-
-fn holds_recipe(value: &Value, columns: &Columns) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| holds_recipe(item, columns)),
-        Value::Object(object) => is_recipe(value, columns) || object.values().any(|item| holds_recipe(item, columns)),
-        _ => false,
-    }
-}
-
-/// Collects what stands for a record in `value`, sound or not. JSON-LD's other nodes are no records.
-fn records(value: Value, columns: &Columns, found: &mut Vec<Value>) {
-    match value {
-        Value::Array(items) => items.into_iter().for_each(|item| records(item, columns, found)),
-        _ if is_recipe(&value, columns) => found.push(value),
-        Value::Object(object) if object.values().any(|item| holds_recipe(item, columns)) => {
-            let wrapped = object.into_values().filter(|item| holds_recipe(item, columns));
-            wrapped.for_each(|item| records(item, columns, found));
-        }
-        Value::Object(object) if object.keys().any(|key| key.starts_with('@')) => {}
-        _ => found.push(value),
-    }
-}
-
-pub fn read_document(path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
-    let mut document = Deserializer::from_reader(BufReader::new(open(path)?));
+pub fn read_document(reader: Reader, path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
+    let mut document = Deserializer::from_reader(BufReader::new(reader));
     let mut stream = Stream { columns, sink, count: 0, values_held: 0, stopped: None };
     // Some programs save one value after another in a .json file.
     let outcome = loop {
@@ -122,7 +92,7 @@ struct Stream<'a, 's> {
 impl Stream<'_, '_> {
     fn emit<E: de::Error>(&mut self, value: Value) -> Result<(), E> {
         let mut found = Vec::new();
-        records(value, self.columns, &mut found);
+        collect(value, self.columns, &mut found);
         self.values_held = 0;
         self.stopped = found.into_iter().find_map(|record| {
             self.count += 1;

@@ -1,22 +1,30 @@
 //! Finds recipe files and streams their records.
 
+mod archive;
 mod cells;
 mod columns;
 mod delimited;
+mod format;
 mod json;
+mod lists;
 mod measures;
+mod nested;
+mod page;
 mod parquet;
 mod published;
+mod records;
 mod table;
+mod tandoor;
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use docket_base::document::MAX_BYTES;
 use docket_base::{Error, IoContext, Result};
 use docket_receipt::folder::{self, BOOKKEEPING, Symlinks};
 use docket_receipt::{RepoId, RepoPath};
-use flate2::bufread::MultiGzDecoder;
+use flate2::read::MultiGzDecoder;
 use serde_json::Value;
 
 pub use cells::clean;
@@ -28,6 +36,8 @@ pub use published::license as card_license;
 pub(crate) use table::{Row, table};
 
 use crate::recipe::{Fault, Recipe};
+use archive::Members;
+use format::{Format, TextFormat};
 
 /// The most bytes in one line or row.
 const MAX_RECORD: usize = 1 << 20;
@@ -61,33 +71,18 @@ impl Raw {
 /// Receives each record and its number: a line of a text file, or else its position from 1.
 pub(crate) type Sink<'a> = dyn FnMut(u64, Raw) -> Result<()> + 'a;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    JsonLines,
-    Json,
-    Delimited,
-    Parquet,
-}
+/// The text of a file, after any gzip and byte-order mark.
+type Reader<'a> = Box<dyn BufRead + 'a>;
 
-impl Format {
-    fn of(name: &str) -> Option<Self> {
-        let name = name.to_lowercase();
-        match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1 {
-            "jsonl" | "ndjson" => Some(Self::JsonLines),
-            "json" | "jsonld" => Some(Self::Json),
-            "csv" | "tsv" => Some(Self::Delimited),
-            "parquet" if !name.ends_with(".gz") => Some(Self::Parquet),
-            _ => None,
-        }
-    }
-}
+const FORMATS: &str = "name .jsonl, .json, .csv, .tsv, .html (each may be .gz), .parquet, .zip or .paprikarecipes files, \
+                       or a folder of them";
 
-const FORMATS: &str = "name .jsonl, .json, .csv, .tsv (each may be .gz) or .parquet files, or a folder of them";
-
-/// Whether a corpus needs this file of a dataset repo.
+/// Whether a corpus needs this file of a dataset repo. Its zips and pages are seldom recipes, and may be huge.
 pub fn is_dataset_file(path: &RepoPath) -> bool {
     let in_index = path.starts_with("index/") && !path.starts_with(TEXT_SHARDS) && **path != *published::INDEX;
-    **path == *"README.md" || (Format::of(path).is_some() && !in_index)
+    let is_data =
+        Format::of(path).is_some_and(|format| !matches!(format, Format::Zip | Format::Text(TextFormat::Page)));
+    **path == *"README.md" || (is_data && !in_index)
 }
 
 /// One file of records.
@@ -101,62 +96,86 @@ pub(crate) struct Source {
     /// The root of the published dataset that it is part of. Its ingredients are then names.
     pub dataset: Option<PathBuf>,
     format: Format,
+    /// What has been read of a zip.
+    members: Members,
 }
 
 impl Source {
+    fn new(path: PathBuf, name: String, format: Format) -> Self {
+        Self { path, name, repo: None, license: None, dataset: None, format, members: Members::default() }
+    }
+
     pub fn find(input: &Input) -> Result<Vec<Self>> {
-        let (root, repo) = (&input.path, &input.repo);
+        let Input { path: root, repo } = input;
         if !root.metadata().reading(root)?.is_dir() {
             let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let unknown = || Error::input(format!("{} is of no format that docket reads", root.display()), FORMATS);
             let format = Format::of(&name).ok_or_else(unknown)?;
-            return Ok(vec![Self { path: root.clone(), name, repo: None, license: None, dataset: None, format }]);
+            return Ok(vec![Self::new(root.clone(), name, format)]);
         }
-        let (dataset, license) =
-            (root.join(published::INDEX).exists().then(|| root.clone()), published::license(root)?);
-        let source = |(path, _): &(RepoPath, u64)| {
-            let hidden = path.split('/').any(|part| part.starts_with('.'));
-            let format =
-                Format::of(path).filter(|&format| !hidden && (dataset.is_none() || format == Format::Parquet))?;
-            let (repo, license, dataset) = (repo.clone(), license.clone(), dataset.clone());
-            Some(Self { path: path.under(root), name: path.to_string(), repo, license, dataset, format })
-        };
-        let sources: Vec<_> =
-            folder::list(root, Symlinks::Follow, &BOOKKEEPING)?.files.iter().filter_map(source).collect();
-        if sources.is_empty() {
+        let dataset = root.join(published::INDEX).exists().then(|| root.clone());
+        let license = published::license(root)?;
+        let files = folder::list(root, Symlinks::Follow, &BOOKKEEPING)?.files;
+        let mut wanted = format::recipe_files(&Vec::from_iter(files.iter().map(|(path, _)| &**path)));
+        if dataset.is_some() {
+            wanted.retain(|&(_, format)| format == Format::Parquet);
+        }
+        if wanted.is_empty() {
             let name = repo.as_ref().map_or(root.display().to_string(), RepoId::to_string);
             return Err(Error::input(format!("{name} holds no recipe files"), FORMATS));
         }
-        Ok(sources)
+        let source = |(place, format): (usize, Format)| {
+            let (path, _) = &files[place];
+            let plain = Self::new(path.under(root), path.to_string(), format);
+            Self { repo: repo.clone(), license: license.clone(), dataset: dataset.clone(), ..plain }
+        };
+        Ok(wanted.into_iter().map(source).collect())
     }
 
     pub fn read(&self, columns: &Columns, sink: &mut Sink) -> Result<()> {
+        let path = &self.path;
         match (self.format, &self.dataset) {
-            (_, Some(root)) => published::read(root, &self.path, sink),
-            (Format::JsonLines, _) => json::read_lines(&self.path, sink),
-            (Format::Json, _) => json::read_document(&self.path, columns, sink),
-            (Format::Delimited, _) => delimited::read(&self.path, columns, sink),
-            (Format::Parquet, _) => parquet::read(&self.path, columns, &mut |row, value| sink(row, Raw::Parsed(value))),
+            (_, Some(root)) => published::read(root, path, sink),
+            (Format::Zip, _) => archive::read(path, &self.members, columns, sink),
+            (Format::Parquet, _) => parquet::read_records(File::open(path).reading(path)?, path, columns, sink),
+            (Format::Text(format), _) => format.read(open(path)?, path, columns, sink),
         }
     }
 
     pub fn place(&self, number: u64) -> String {
-        let unit = if matches!(self.format, Format::JsonLines | Format::Delimited) { "line" } else { "record" };
-        format!("{unit} {number}")
+        self.members.place(number).unwrap_or_else(|| self.format.place(number))
     }
 }
 
 /// Opens a text file, plain or gzip, after any byte-order mark.
-fn open(path: &Path) -> Result<Box<dyn BufRead>> {
-    let mut reader: Box<dyn BufRead> = Box::new(BufReader::with_capacity(1 << 16, File::open(path).reading(path)?));
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-        reader = Box::new(BufReader::with_capacity(1 << 16, MultiGzDecoder::new(reader)));
-    }
+fn open(path: &Path) -> Result<Reader<'static>> {
+    let file = File::open(path).reading(path)?;
+    as_text(unzipped(file, path), path)
+}
+
+/// Undoes gzip, if the file's name says so.
+fn unzipped<'a>(file: impl Read + 'a, path: &Path) -> Box<dyn Read + 'a> {
+    if format::is_gzipped(path) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }
+}
+
+fn as_text<'a>(bytes: impl Read + 'a, path: &Path) -> Result<Reader<'a>> {
+    let mut reader = BufReader::with_capacity(1 << 16, bytes);
     let mark = "\u{feff}".as_bytes();
     if reader.fill_buf().reading(path)?.starts_with(mark) {
         reader.consume(mark.len());
     }
-    Ok(reader)
+    Ok(Box::new(reader))
+}
+
+/// All of a file that cannot be read as a stream.
+fn read_whole(reader: impl Read, path: &Path, help: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).reading(path)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        let message = format!("{} is larger than the limit of {} MiB", path.display(), MAX_BYTES >> 20);
+        return Err(Error::input(message, help));
+    }
+    Ok(bytes)
 }
 
 /// The next line, ended by `\n` whatever ended it in the file. One past the limit is cut just beyond it.

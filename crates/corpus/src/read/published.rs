@@ -1,5 +1,6 @@
 //! Hub datasets: the licence on any dataset's card, and llmmm's layout, whose titles and lines lie apart from its rows.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -7,6 +8,8 @@ use docket_base::{IoContext, Result, document, front_matter};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::lists::list;
+use super::nested::Kind;
 use super::{Columns, Raw, Sink, cells, open, parquet};
 
 /// The file that marks the layout.
@@ -18,7 +21,7 @@ pub fn license(root: &Path) -> Result<Option<String>> {
     let path = root.join("README.md");
     let card = if path.exists() { document::read_text(&path)? } else { String::new() };
     let stated = front_matter::metadata(&card).reading(&path)?.remove("license").unwrap_or_default();
-    Ok(Some(cells::list(stated).join(" AND ")).filter(|license| !license.is_empty()))
+    Ok(Some(list(stated, Kind::Labels).reading(&path)?.join(" AND ")).filter(|license| !license.is_empty()))
 }
 
 #[derive(Default, Deserialize)]
@@ -47,7 +50,7 @@ pub fn read(root: &Path, path: &Path, sink: &mut Sink) -> Result<()> {
     let (shard_rows, columns) = (shard.titles.len().max(1) as u64, Columns::default());
     let manifest = document::read_bytes(&root.join("dataset-manifest.json")).unwrap_or_default();
     let generated = serde_json::from_slice(&manifest).is_ok_and(|manifest: Value| manifest["generated"] == true);
-    parquet::read(path, &columns, &mut |number, row| {
+    parquet::read(File::open(path).reading(path)?, path, &columns, &mut |number, row| {
         let id = row["id"].as_u64().filter(|_| has_text);
         let mut recipe = match columns.recipe(row) {
             Ok(recipe) => recipe,
@@ -62,7 +65,7 @@ pub fn read(root: &Path, path: &Path, sink: &mut Sink) -> Result<()> {
             let (title, lines) = shard.text(id).ok_or(format!("no shard holds record {id}")).reading(root)?;
             recipe.text.title = cells::single(title.clone());
             if !lines.is_null() {
-                recipe.text.lines = cells::list(lines.clone());
+                recipe.text.lines = list(lines.clone(), Kind::Ingredients).reading(root)?;
             }
         }
         sink(number, Raw::Recipe(recipe.into()))

@@ -6,8 +6,8 @@ use std::path::Path;
 use docket_base::{IoContext, Result};
 use serde_json::Value;
 
-use super::columns::fold;
-use super::{Columns, Raw, cells, delimited};
+use super::cells::{self, fold};
+use super::{Columns, Raw, delimited, open};
 
 pub struct Row {
     pub line: u64,
@@ -29,7 +29,7 @@ impl Row {
 /// The rows under a header that has one of the `telling` columns. Of other columns, only `optional` ones are kept.
 pub fn table(path: &Path, telling: &[&'static str], optional: &[&str]) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
-    delimited::read(path, &Columns::only(telling, optional), &mut |line, raw| match raw {
+    delimited::read(open(path)?, path, &Columns::only(telling, optional), &mut |line, raw| match raw {
         Raw::Parsed(Value::Object(found)) => {
             let cells = found.into_iter().map(|(column, cell)| (fold(&column), cells::single(cell))).collect();
             rows.push(Row { line, cells });
