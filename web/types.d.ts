@@ -10,7 +10,8 @@ export interface Catalog {
   vocabulary: string[];
   frequency: number[];
   aliases: Record<string, number>;
-  longer_names: Record<number, number[]>;
+  lexicons: unknown;
+  lines: Record<"unmatched" | "foods", { file: string; bytes: number; sha256: string }>;
   staples: number[];
   credits: { name: string; license: string | null }[];
   ranker: number[] | null;
@@ -37,7 +38,7 @@ export interface SearchRequest {
   pantry: number[];
   staples: number[];
   must_use: number[];
-  exclude: number[];
+  without: string[];
   max_missing: number | null;
   max_minutes: number | null;
   min_servings: number | null;
@@ -48,6 +49,9 @@ export interface SearchRequest {
 
 export interface Answer {
   feasible: number;
+  unreadable: number;
+  /** How many recipes the whole answer lists. */
+  cards: number;
   recipes: Match[];
   suggestions: number[];
 }
@@ -59,11 +63,54 @@ export interface Match {
   servings: number | null;
   have: number[];
   need: number[];
+  unmatched: number;
+}
+
+/** What some typed text was taken for. */
+export interface Entry {
+  text: string;
+  id: number | null;
+  meaning: string | null;
+  /** Set if it is not understood. */
+  question: string | null;
+  near: string[];
+  /** What to type to insist on it. */
+  literal: string | null;
+  /** It may be taken for the start of a name. */
+  may_complete: boolean;
+}
+
+export interface Reader {
+  read(typed: string): Entry;
+  complete(typed: string): string[];
+}
+
+export type Call =
+  | "food_names"
+  | { ingredient: string }
+  | { exclusion: string }
+  | { unmatched: string[] }
+  | { search: SearchRequest };
+
+export type Part = "pack" | "unmatched" | "foods";
+
+export type WorkerTask =
+  | { module: WebAssembly.Module; catalog: Catalog }
+  | { part: Part; file: Blob }
+  | { search: SearchRequest };
+
+export interface Watch {
+  signal?: AbortSignal;
+  /** Called with the size of each piece that arrives. */
+  progress?: (bytes: number) => void;
 }
 
 export interface SearchModule {
   memory: WebAssembly.Memory;
   buffer(size: number): number;
-  load(): number;
-  search(): number;
+  start(): number;
+  load_pack(): number;
+  load_unmatched(): number;
+  load_foods(): number;
+  call(): number;
 }

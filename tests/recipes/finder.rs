@@ -40,8 +40,9 @@ fn limits_are_never_relaxed_and_unknown_values_fail_them() {
         ("--top 1 --max-missing any", 5, "Salad"),
         ("--max-missing 0", 0, ""),
         ("--max-missing 0 --staples", 2, "Salad"),
-        ("--max-missing 0 --staples garlic", 1, "Sauce"),
-        ("--with-steps --exclude salt", 1, "Sauce"),
+        ("--max-missing 0 --staples garlic", 0, ""),
+        ("--max-missing 1 --staples garlic", 4, "Salad,Sauce,"),
+        ("--with-steps --exclude salt --exclude-exactly", 1, "Sauce"),
         ("--must-use onions --max-missing 3", 1, "Soup"),
         ("--max-total-minutes 10 --max-missing any", 1, "Salad"),
         ("--min-servings 3", 1, "Slow salad"),
@@ -61,7 +62,7 @@ fn limits_are_never_relaxed_and_unknown_values_fail_them() {
 
 #[test]
 fn results_show_their_source_and_what_is_doubtful() {
-    let text = &kitchen().run(0, &format!("{FIND} --exclude chicken"))[0];
+    let text = &kitchen().run(0, FIND)[0];
     for part in [
         "10 min · serves 2 · 1 more with these ingredients\n   https://example.org/salad",
         "Have: olive oil, tomato\n   Need: salt\n   - 2 tomatoes",
@@ -70,43 +71,64 @@ fn results_show_their_source_and_what_is_doubtful() {
         "no link",
         "may lack units",
         "do not line up",
-        "no limit saw it: 1 zorblet",
+        "Need: garlic, \"1 zorblet\"",
         "not allergen data",
-        "Also excluded: chicken broth",
     ] {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
 }
 
-#[test]
-fn an_exclusion_covers_the_longer_names_that_hold_it() {
-    let kitchen = Kitchen::new();
-    let recipes = ["peanuts", "peanut_butter", "roasted_peanut_oil", "butter", "eggplant", "egg", "花生", "花生酱"];
-    kitchen.write(
-        "r.jsonl",
-        recipes.map(|it| format!("{}\n", json!({ "title": it, "ingredients": ["rice", it] }))).concat(),
-    );
-    kitchen.json("corpus build r.jsonl --canonical --out corpus");
-    let left_out = |answer: &Value| {
-        let is_found = |title: &&str| answer["recipes"].as_array().unwrap().iter().any(|it| it["title"] == *title);
-        Vec::from_iter(recipes.into_iter().filter(|title| !is_found(title))).join(" ")
+fn corpus_of(recipes: &[(&str, &str)]) -> Kitchen {
+    let record = |(title, lines): &(&str, &str)| {
+        format!("{}\n", json!({ "title": title, "ingredients": Vec::from_iter(lines.split(", ")) }))
     };
-    for (options, expected) in [
-        ("--exclude Peanut", "peanuts peanut_butter roasted_peanut_oil"),
-        ("peanut_butter --exclude peanuts", "peanuts peanut_butter roasted_peanut_oil"),
-        ("--exclude egg 花生", "egg 花生 花生酱"),
-        ("--exclude peanuts --exclude-exactly", "peanuts"),
-    ] {
-        let answer = kitchen.json(&format!("recipe find --corpus corpus --ingredients rice {options}"));
-        assert_eq!(left_out(&answer), expected, "{options}");
+    let kitchen = Kitchen::new();
+    kitchen.write("recipes.jsonl", String::from_iter(recipes.iter().map(record)));
+    kitchen.json("corpus build recipes.jsonl --out corpus");
+    kitchen
+}
+
+#[test]
+fn an_assumed_staple_earns_no_rank() {
+    let kitchen = corpus_of(&[
+        ("Flatbread", "flour, water, salt, olive oil, sugar, black pepper, onion"),
+        ("Chili", "beef, beans, tomatoes, onion, cumin, chili powder"),
+        ("Onion", "onion"),
+    ]);
+    let answer = kitchen.json("recipe find --corpus corpus --ingredients beef beans tomatoes onion --staples");
+    let [first, second, third] = [0, 1, 2].map(|place| &answer["recipes"][place]);
+    assert_eq!((&first["title"], &second["score"]), (&json!("Chili"), &third["score"]));
+}
+
+#[test]
+fn a_kind_meets_a_need_for_the_food_but_not_the_other_way() {
+    let kitchen = corpus_of(&[("General", "cheese, oil"), ("Special", "cheddar, olive oil"), ("Other", "brie, oil")]);
+    for (pantry, feasible) in [("cheddar 'olive oil'", 2), ("cheddar --staples 'olive oil'", 2), ("cheese oil", 1)] {
+        let answer = kitchen.json(&format!("recipe find --corpus corpus --max-missing 0 --ingredients {pantry}"));
+        let general = answer["recipes"].as_array().unwrap().iter().find(|it| it["title"] == "General").unwrap();
+        assert_eq!((&answer["feasible"], &general["have"]), (&json!(feasible), &json!(["cheese", "oil"])), "{pantry}");
     }
-    let required =
-        kitchen.json("recipe find --corpus corpus --ingredients rice --must-use peanut_butter --exclude butter");
-    assert_eq!(required["recipes"][0]["title"], "peanut_butter");
-    kitchen.write("q.jsonl", r#"{"ingredients": ["rice"], "exclude": ["butter"], "exclude_exactly": true}"#);
-    let queries = "recipe find --corpus corpus --queries q.jsonl";
-    assert_eq!(left_out(&kitchen.json(queries)[0]), "butter");
-    assert!(left_out(&kitchen.json(&format!("{queries} --exclude peanut"))[0]).contains("roasted_peanut_oil"));
+}
+
+#[test]
+fn a_line_that_matches_no_name_is_a_need() {
+    let kitchen = corpus_of(&[("Odd", "milk, 1 zorblet, 2 blorps, 3 quuxes"), ("Plain", "milk, egg")]);
+    let find = |limit| kitchen.json(&format!("recipe find --corpus corpus --ingredients milk --max-missing {limit}"));
+    assert_eq!(find(2)["feasible"], 1);
+    assert_eq!(find(3)["recipes"][1]["unmatched"], json!(["1 zorblet", "2 blorps", "3 quuxes"]));
+}
+
+#[test]
+fn an_id_is_that_of_the_dataset() {
+    let kitchen =
+        corpus_of(&[("First", "milk"), ("Dropped", "zzz"), ("Second", "egg"), ("Gone", "yyy"), ("Third", "rice")]);
+    kitchen.json("index build --corpus corpus --out out");
+    let file = std::fs::File::open(kitchen.path("out/dataset/index/text/0000.json.gz")).unwrap();
+    let shard: Value = serde_json::from_reader(flate2::read::GzDecoder::new(file)).unwrap();
+    for (id, name) in ["milk", "egg", "rice"].into_iter().enumerate() {
+        let found = &kitchen.json(&format!("recipe find --corpus corpus --ingredients {name}"))["recipes"][0];
+        assert_eq!((&found["id"], &found["title"]), (&json!(id), &shard["titles"][id]));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bundle;
 mod corpus;
 mod datasets;
+mod exclusions;
 mod exports;
 mod finder;
 mod index;

@@ -1,22 +1,22 @@
-// Ties the form, the index and the results together.
+// Ties the form, the index and the results together. index.html reports a failure to start.
 
-/** @import { Answer, Catalog, Example } from "../types" */
+/** @import { Answer, Catalog } from "../types" */
+import { readAddress, writeAddress } from "./address.js";
 import { Dataset } from "./dataset.js";
 import { byId, counted, make } from "./dom.js";
-import { Engine } from "./engine.js";
+import { download } from "./download.js";
 import { Kitchen } from "./kitchen.js";
+import { Loader } from "./loader.js";
 import { Names } from "./names.js";
 import { Results } from "./results.js";
+import { Wasm } from "./wasm.js";
 
 const FIRST_CARDS = 6;
 const MORE_CARDS = 24;
 const MOST_CARDS = 100;
 
-/** A larger index is downloaded only when the visitor says so. */
-const UNASKED_BYTES = 1e6;
-
-/** @param {number} bytes */
-const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+/** @type {Answer} */
+const NO_ANSWER = { feasible: 0, unreadable: 0, cards: 0, recipes: [], suggestions: [] };
 
 /** @param {unknown} error */
 function fail(error) {
@@ -24,62 +24,84 @@ function fail(error) {
   byId("failure").hidden = false;
 }
 
+/**
+ * How the cards stand to the count.
+ * @param {Answer} answer
+ * @param {number} shown
+ */
+function remarks({ feasible, unreadable, cards }, shown) {
+  const merged = cards < MOST_CARDS ? feasible - cards : 0;
+  return [
+    (shown < cards || cards === MOST_CARDS) && `Showing the best ${shown}.`,
+    merged && `Not counted: ${counted(merged, "recipe")} with the same ingredients as one of these.`,
+    unreadable && `Left out to be safe: ${counted(unreadable, "recipe")} with a line or language that could not be read.`,
+  ];
+}
+
 class App {
-  /** @type {Engine | undefined} */
-  #engine;
-  /** @type {AbortController | undefined} */
-  #loading;
-  /** The example on show, until anything is changed. @type {Example | undefined} */
-  #example;
   #shown = FIRST_CARDS;
   #isSearching = false;
   #isStale = false;
-  /** Whether to wait for the visitor's word before downloading. */
-  #asksFirst;
 
-  /** @param {Catalog} catalog */
-  constructor(catalog) {
+  /**
+   * @param {Catalog} catalog
+   * @param {WebAssembly.Module} module
+   * @param {Names} names
+   */
+  constructor(catalog, module, names) {
+    const dataset = new Dataset(catalog);
     this.catalog = catalog;
-    this.names = new Names(catalog);
-    this.dataset = new Dataset(catalog);
-    this.results = new Results(catalog, this.names, this.dataset, fail);
-    this.kitchen = new Kitchen(catalog, this.names, () => this.#change());
-    this.#asksFirst = catalog.search_bytes > UNASKED_BYTES;
-    this.exampleButtons = catalog.examples.map((example) =>
-      make("button", { type: "button", onclick: () => this.start(example) }, example.label),
+    this.names = names;
+    this.loader = new Loader(module, catalog, dataset, (error) => (error ? this.#giveUp(error) : this.#refresh()));
+    this.results = new Results(catalog, names, dataset, fail);
+    this.kitchen = new Kitchen(catalog, names, () => this.#change());
+    this.exampleButtons = catalog.examples.map(({ label, pantry }) =>
+      make("button", { type: "button", onclick: () => this.#stock(pantry) }, label),
     );
     byId("examples").append(...this.exampleButtons);
     byId("generated").hidden = !catalog.generated;
-    Object.assign(byId("dataset"), { href: this.dataset.home, target: "_blank", hidden: !catalog.dataset.repo });
+    Object.assign(byId("dataset"), { href: dataset.home, target: "_blank", hidden: !catalog.dataset.repo });
     byId("clear").onclick = () => {
-      this.start(undefined);
+      this.#stock([]);
       byId("pantry").focus();
     };
     byId("more").onclick = () => this.#showMore();
-    byId("start").onclick = () => this.#load();
-    byId("cancel").onclick = () => this.#loading?.abort();
-    byId("retry").onclick = () => (this.#engine ? this.#refresh() : this.#load());
+    byId("retry").onclick = () => this.#refresh();
+    // Following the link would replace the fragment.
+    byId("skip").onclick = (event) => {
+      event.preventDefault();
+      byId("results").focus();
+    };
+    addEventListener("popstate", () => this.restore());
   }
 
-  /** @param {Example | undefined} example */
-  start(example) {
-    this.kitchen.reset(example?.pantry ?? []);
-    this.#change(example);
+  restore() {
+    this.kitchen.restore(readAddress());
+    this.#change();
   }
 
-  /** @param {Example} [example] */
-  #change(example, shown = FIRST_CARDS) {
-    [this.#example, this.#shown] = [example, shown];
-    this.exampleButtons.forEach((button, place) => {
-      button.ariaPressed = String(this.catalog.examples[place] === example);
+  /** @param {number[]} pantry */
+  #stock(pantry) {
+    this.kitchen.stock(pantry);
+    this.#change(true);
+  }
+
+  /** @param {boolean} isStep whether Back should undo it */
+  #change(isStep = false) {
+    writeAddress(this.kitchen.state(), isStep);
+    this.kitchen.drawLimits();
+    this.catalog.examples.forEach((example, place) => {
+      this.exampleButtons[place].ariaPressed = String(this.kitchen.hasPantryOf(example));
     });
-    return this.#refresh();
+    this.#shown = FIRST_CARDS;
+    this.#refresh();
   }
 
   /** The focus goes to the first new card, so that the keyboard carries on from there. */
   async #showMore() {
     const shown = byId("cards").children.length;
-    await this.#change(undefined, shown + MORE_CARDS);
+    this.#shown = shown + MORE_CARDS;
+    await this.#refresh();
     /** @type {HTMLElement | undefined} */ (byId("cards").children[shown])?.focus();
   }
 
@@ -91,82 +113,60 @@ class App {
     byId("results").ariaBusy = "true";
     while (this.#isStale) {
       this.#isStale = false;
-      await this.#answer().catch(fail);
+      await this.#answer().catch((error) => this.#giveUp(error));
     }
     this.#isSearching = false;
-    byId("results").ariaBusy = String(Boolean(this.#loading));
+    byId("results").ariaBusy = String(this.loader.isBusy);
   }
 
   async #answer() {
-    const objection = this.kitchen.objection();
-    const alsoLeftOut = this.kitchen.alsoLeftOut().map(this.names.spoken).join(", ");
-    byId("also-left-out").textContent = alsoLeftOut && `Also left out: ${alsoLeftOut}`;
     byId("failure").hidden = true;
+    this.loader.withdraw();
+    const objection = this.kitchen.objection();
     if (objection) return this.#draw(objection);
-    const answer = this.#example?.answer ?? (await this.#engine?.search(this.kitchen.request()));
-    if (answer?.feasible === 0) return this.#draw("Nothing fits. Add ingredients, or loosen a limit.", answer);
-    if (answer) return this.#draw(`${counted(answer.feasible, "recipe")} within reach`, answer);
-    this.#draw("Searching your own kitchen needs the index.");
-    if (this.#asksFirst) this.#drawDownload();
-    else this.#load();
+    const answer = this.#readyAnswer() ?? (await this.loader.search(this.kitchen.request()));
+    if (!answer) return this.#draw("Searching your own kitchen needs the index.");
+    if ("objection" in answer) return this.#draw(answer.objection);
+    if (!answer.feasible) return this.#draw("Nothing fits. Add ingredients, or loosen a limit.", answer);
+    // Short of a full list, the count is that of the cards.
+    this.#draw(`${counted(answer.cards < MOST_CARDS ? answer.cards : answer.feasible, "recipe")} within reach`, answer);
+  }
+
+  /** An example's first cards come with the page. */
+  #readyAnswer() {
+    if (this.#shown > FIRST_CARDS || !this.kitchen.hasUsualLimits()) return;
+    return this.catalog.examples.find((example) => this.kitchen.hasPantryOf(example))?.answer;
   }
 
   /**
-   * @param {string} status
-   * @param {Answer} answer
+   * The cards of an earlier search may break the newest limits, so they go.
+   * @param {unknown} error
    */
-  #draw(status, { feasible, recipes, suggestions } = { feasible: 0, recipes: [], suggestions: [] }) {
+  #giveUp(error) {
+    this.#draw("The search could not be made.");
+    byId("results").ariaBusy = "false";
+    fail(error);
+  }
+
+  /** @param {string} status */
+  #draw(status, answer = NO_ANSWER) {
+    const recipes = answer.recipes.slice(0, this.#shown);
     byId("status").textContent = status;
-    this.results.show(recipes.slice(0, this.#shown));
-    byId("more").hidden = this.#shown >= Math.min(MOST_CARDS, this.#example ? feasible : recipes.length);
+    byId("remarks").textContent = remarks(answer, recipes.length).filter(Boolean).join(" ");
+    this.results.show(recipes);
+    byId("more").hidden = recipes.length >= answer.cards;
     const hadFocus = byId("suggestions").contains(document.activeElement);
-    const buttons = suggestions.map((id) =>
-      make("button", { type: "button", onclick: () => this.kitchen.pantry.add(id) }, `+ ${this.names.spoken(id)}`),
+    const buttons = answer.suggestions.map(this.names.entry).map((entry) =>
+      make("button", { type: "button", onclick: () => this.kitchen.pantry.add(entry) }, `+ ${entry.text}`),
     );
     byId("suggestions").replaceChildren(...buttons);
     byId("ideas").hidden = !buttons.length;
     if (hadFocus) (buttons[0] ?? byId("pantry")).focus();
   }
-
-  /** @param {number} [received] */
-  #drawDownload(received) {
-    const { records, search_bytes: size } = this.catalog;
-    byId("download").hidden = Boolean(this.#engine);
-    byId("start").hidden = Boolean(this.#loading);
-    byId("cancel").hidden = byId("progress").hidden = !this.#loading;
-    if (!this.#loading) {
-      byId("download-text").textContent = `The index of ${counted(records, "recipe")} is ${megabytes(size)}.`;
-    } else if (received !== undefined) {
-      Object.assign(byId("progress"), { max: size, value: received });
-      const progress = `Downloading: ${megabytes(received)} of ${megabytes(size)}`;
-      byId("download-text").textContent = received < size ? progress : "Checking and unpacking…";
-    }
-  }
-
-  async #load() {
-    if (this.#loading) return;
-    const { signal } = (this.#loading = new AbortController());
-    byId("failure").hidden = true;
-    this.#drawDownload(0);
-    try {
-      const pack = await this.dataset.file("index/search.bin.gz", { signal, progress: (it) => this.#drawDownload(it) });
-      this.#engine = await Engine.load(pack, signal);
-    } catch (error) {
-      this.#asksFirst = true;
-      if (!signal.aborted) fail(error);
-    }
-    this.#loading = undefined;
-    this.#drawDownload();
-    if (this.#engine) await this.#refresh();
-    else byId("results").ariaBusy = "false";
-  }
 }
 
-try {
-  /** @type {Catalog} */
-  const catalog = await (await fetch("catalog.json")).json();
-  new App(catalog).start(catalog.examples[0]);
-} catch (error) {
-  byId("retry").onclick = () => location.reload();
-  fail(`This page could not start: ${error}`);
-}
+const [catalogFile, code] = await Promise.all([download("catalog.json"), download("search.wasm")]);
+/** @type {Catalog} */
+const catalog = JSON.parse(await catalogFile.text());
+const module = await WebAssembly.compile(await code.arrayBuffer());
+new App(catalog, module, new Names(catalog, await Wasm.start(module, catalog))).restore();

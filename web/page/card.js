@@ -2,7 +2,7 @@
 
 /** @import { CardText, Catalog, Match } from "../types" */
 /** @import { Names } from "./names.js" */
-import { make } from "./dom.js";
+import { counted, make } from "./dom.js";
 
 /** @param {number} total */
 function duration(total) {
@@ -27,17 +27,21 @@ function anchor(link) {
  * @param {Names} names
  * @param {Catalog} catalog
  */
-export function card({ id, minutes, servings, have, need }, text, names, { credits }) {
-  const listed = (/** @type {string} */ label, /** @type {number[]} */ ids) =>
-    make("p", { className: label.split(" ")[0].toLowerCase() }, make("b", {}, `${label} `), ids.map(names.spoken).join(", "));
+export function card({ id, minutes, servings, have, need, unmatched }, text, names, { credits }) {
+  const listed = (/** @type {string} */ label, /** @type {string[]} */ items) =>
+    make("p", { className: label.split(" ")[0].toLowerCase() }, make("b", {}, `${label} `), items.join(", "));
+  // A line that matched no name is needed too.
+  const needs = need.map(names.spoken);
+  if (unmatched && text) needs.push(...names.unmatched(text.lines).map((line) => `“${line}”`));
+  else if (unmatched) needs.push(counted(unmatched, "other ingredient"));
   const facts = [minutes ? duration(minutes) : "Time not stated", servings && `Serves ${servings}`];
   const element = make(
     "li",
     { className: "card", ariaBusy: String(!text), tabIndex: -1 },
     make("h2", { dir: "auto" }, text ? (text.title ?? "Untitled recipe") : ""),
     make("p", { className: "facts" }, facts.filter(Boolean).join(" · ")),
-    listed(need.length ? "Have" : "Have it all:", have),
-    ...(need.length ? [listed("Need", need)] : []),
+    listed(needs.length ? "Have" : "Have it all:", have.map(names.spoken)),
+    ...(needs.length ? [listed("Need", needs)] : []),
   );
   element.dataset.id = String(id);
   if (text) {

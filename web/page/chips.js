@@ -1,32 +1,36 @@
-// A list of ingredients that is edited through one text box: a combobox whose choices become chips.
+// A list that is edited through one text box: a combobox whose choices become chips.
+// Every typed word stays in sight: one that is not understood becomes a chip with a question.
 
-/** @import { Names } from "./names.js" */
+/** @import { Entry, Reader } from "../types" */
 import { make } from "./dom.js";
 
-const MOST = 100;
 const SEPARATOR = /[,;\n，、]/;
+const ANSWERS = 4;
 
 export class Chips {
-  /** @type {number[]} */
-  ids = [];
-  /** @type {number[]} */
+  /** The chips are only a sample, which the first typing replaces. */
+  isSample = false;
+  /** @type {Entry[]} */
+  #entries = [];
+  /** @type {string[]} */
   #offered = [];
-  #active = 0;
+  /** The option that Enter would add, or -1 for the text as it stands. */
+  #active = -1;
   #chips = make("div", { className: "chips" });
-  #hint = make("span", { className: "hint", role: "status" });
-  #list = make("ul", { role: "listbox", ariaLabel: "Ingredients", hidden: true, tabIndex: -1 });
+  #hint = make("div", { className: "hint", role: "status" });
+  #list = make("ul", { role: "listbox", ariaLabel: "Suggestions", hidden: true, tabIndex: -1 });
   #input;
-  #names;
+  #reader;
   #changed;
 
   /**
    * @param {HTMLInputElement} input
-   * @param {Names} names
+   * @param {Reader} reader
    * @param {() => void} changed
    */
-  constructor(input, names, changed) {
+  constructor(input, reader, changed) {
     this.#input = input;
-    this.#names = names;
+    this.#reader = reader;
     this.#changed = changed;
     this.#list.id = `${input.id}-options`;
     Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false", autocapitalize: "none" });
@@ -43,96 +47,151 @@ export class Chips {
       const pasted = event.clipboardData?.getData("text") ?? "";
       if (!SEPARATOR.test(pasted)) return;
       event.preventDefault();
-      this.#typed(`${input.value}${pasted},`);
+      input.setRangeText(`${pasted},`);
+      this.#typed(input.value);
     });
-    // Keeps the focus in the text box while an option is clicked.
-    this.#list.addEventListener("mousedown", (event) => event.preventDefault());
+    // Keeps the focus in the text box while an option or an answer is clicked.
+    for (const element of [this.#list, this.#hint]) {
+      element.addEventListener("mousedown", (event) => event.preventDefault());
+    }
   }
 
-  /** With the option that Enter would add, so that results follow the typing. */
-  get tentative() {
-    return [...this.ids, ...this.#offered.slice(this.#active, this.#active + 1)].slice(0, MOST);
+  /** The chips, and what Enter would add to them, so that text left in the box counts. */
+  get entries() {
+    return [...this.#entries, ...this.#read(this.#offered[this.#active] ?? this.#input.value)];
   }
 
   /**
-   * Replaces the list without reporting a change.
-   * @param {number[]} ids
-   * @param {string} typed what stays in the text box
+   * Replaces the list, and any typing, without reporting a change.
+   * @param {Entry[]} entries
    */
-  set(ids, typed = "") {
-    const distinct = [...new Set(ids)];
-    this.ids = distinct.slice(0, MOST);
-    this.#input.value = typed;
-    this.#hint.textContent = distinct.length > MOST ? `A list holds at most ${MOST} ingredients.` : "";
-    const chip = (/** @type {number} */ id) => {
-      const name = this.#names.spoken(id);
-      const onclick = () => this.#remove(id);
-      return make("button", { type: "button", className: "chip", ariaLabel: `Remove ${name}`, onclick }, name);
-    };
-    this.#chips.replaceChildren(...this.ids.map(chip));
+  set(entries, isSample = false) {
+    this.isSample = isSample;
+    this.#input.value = "";
+    this.#draw(entries);
     this.#offer([]);
   }
 
-  /** @param {number} id */
-  add(id) {
-    this.set([...this.ids, id]);
+  /** @param {Entry} entry */
+  add(entry) {
+    this.#edit([...this.#entries, entry]);
+  }
+
+  /** @param {string} text */
+  #read(text) {
+    return text.trim() ? [this.#reader.read(text.trim())] : [];
+  }
+
+  /** @param {Entry[]} entries */
+  #edit(entries) {
+    this.isSample = false;
+    this.#draw(entries);
+    this.#ask();
     this.#changed();
   }
 
-  /** @param {number} id */
-  #remove(id) {
-    const [place, hadFocus] = [this.ids.indexOf(id), this.#chips.contains(document.activeElement)];
-    this.set(this.ids.filter((other) => other !== id));
-    if (hadFocus) (this.#chips.querySelectorAll("button")[Math.min(place, this.ids.length - 1)] ?? this.#input).focus();
-    this.#changed();
+  /**
+   * Puts a chip in place of the text in the box.
+   * @param {string} text
+   */
+  #finish(text) {
+    this.#input.value = "";
+    this.#offer([]);
+    this.#edit([...this.#entries, ...this.#read(text)]);
+  }
+
+  /** @param {Entry} entry */
+  #remove(entry) {
+    const place = this.#entries.indexOf(entry);
+    const hadFocus = this.#chips.contains(document.activeElement);
+    this.#edit(this.#entries.filter((other) => other !== entry));
+    const buttons = this.#chips.querySelectorAll("button");
+    if (hadFocus) (buttons[Math.min(place, buttons.length - 1)] ?? this.#input).focus();
   }
 
   /** @param {string} text */
   #typed(text) {
-    const finished = text.split(SEPARATOR).map((part) => part.trimStart());
-    const typing = finished.pop() ?? "";
-    const unknown = finished.filter((name) => name && this.#names.exact(name) === undefined);
-    if (finished.length) this.set([...this.ids, ...finished.flatMap((name) => this.#names.exact(name) ?? [])], typing);
-    const matching = this.#names.matching(typing);
-    this.#offer(matching.filter((id) => !this.ids.includes(id) || id === this.#names.exact(typing)));
-    if (typing && !matching.length) unknown.push(typing);
-    if (unknown.length) this.#hint.textContent = `Not a known ingredient: ${unknown.join(", ")}`;
-    else if (!finished.length) this.#hint.textContent = "";
-    this.#changed();
+    const finished = text.split(SEPARATOR);
+    const typing = finished.pop()?.trimStart() ?? "";
+    if (finished.length) this.#input.value = typing;
+    const [entry] = this.#read(typing);
+    const exact = entry && !entry.question ? [entry.text] : [];
+    const isNew = (/** @type {string} */ name) => this.isSample || this.#entries.every((it) => it.text !== name);
+    const offered = [...new Set([...exact, ...this.#reader.complete(typing).filter(isNew)])];
+    this.#offer(offered, exact.length || entry?.may_complete ? 0 : -1);
+    this.#edit([...(this.isSample ? [] : this.#entries), ...finished.flatMap((part) => this.#read(part))]);
   }
 
-  /** A whole name that was typed counts, even without Enter. */
+  /** A whole name that was typed becomes a chip, even without Enter. */
   #left() {
-    if (!this.#offered.length) return;
-    const id = this.#names.exact(this.#input.value);
-    if (id === undefined) this.#offer([]);
-    else this.set([...this.ids, id]);
+    const [entry] = this.#read(this.#input.value);
+    if (!entry) return;
+    if (!entry.question) return this.#finish(this.#input.value);
+    this.#offer([]);
     this.#changed();
   }
 
   /** @param {KeyboardEvent} event */
   #pressed(event) {
-    const [count, last] = [this.#offered.length, this.ids.at(-1)];
     if (event.isComposing) return;
-    if (event.key === "Backspace" && !this.#input.value && !event.repeat && last !== undefined) return this.#remove(last);
-    if (!count || !["Enter", "Escape", "ArrowDown", "ArrowUp"].includes(event.key)) return;
+    const last = this.#entries.at(-1);
+    const count = this.#offered.length;
+    if (event.key === "Backspace" && !this.#input.value && !event.repeat && last) return this.#remove(last);
+    if (event.key === "Enter" && this.#input.value) return this.#finish(this.#offered[this.#active] ?? this.#input.value);
+    if (!count || !["Escape", "ArrowDown", "ArrowUp"].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === "Enter") return this.add(this.#offered[this.#active]);
     if (event.key === "Escape") this.#offer([]);
-    else this.#offer(this.#offered, (this.#active + (event.key === "ArrowDown" ? 1 : count - 1)) % count);
+    else if (event.key === "ArrowDown") this.#offer(this.#offered, (this.#active + 1) % count);
+    else this.#offer(this.#offered, (Math.max(this.#active, 0) + count - 1) % count);
     this.#changed();
   }
 
-  /** @param {number[]} ids */
-  #offer(ids, active = 0) {
-    [this.#offered, this.#active] = [ids, active];
-    const options = ids.map((id, place) => {
+  /** @param {Entry[]} entries */
+  #draw(entries) {
+    this.#entries = [...new Map(entries.map((entry) => [entry.text, entry])).values()];
+    const chip = (/** @type {Entry} */ entry) => {
+      const className = entry.question ? "chip unsure" : "chip";
+      const onclick = () => this.#remove(entry);
+      return make("button", { type: "button", className, ariaLabel: `Remove ${entry.text}`, onclick }, entry.text);
+    };
+    this.#chips.replaceChildren(...this.#entries.map(chip));
+  }
+
+  /** Asks about each chip that is not understood, and about the typing once nothing completes it. */
+  #ask() {
+    const typing = this.#offered.length ? [] : this.#read(this.#input.value);
+    const unsure = [...this.#entries, ...typing].filter((entry) => entry.question);
+    this.#hint.replaceChildren(...unsure.map((entry) => this.#question(entry)));
+  }
+
+  /** @param {Entry} entry */
+  #question(entry) {
+    const answer = (/** @type {string} */ label, /** @type {string} */ text) => {
+      const onclick = () => {
+        if (!this.#entries.includes(entry)) this.#finish(text);
+        else this.#edit(this.#entries.flatMap((other) => (other === entry ? this.#read(text) : other)));
+        this.#input.focus();
+      };
+      return make("button", { type: "button", onclick }, label);
+    };
+    const answers = entry.near.slice(0, ANSWERS).map((name) => answer(name, name));
+    const question = answers.length ? `${entry.question} Did you mean:` : (entry.question ?? "");
+    if (entry.literal) answers.push(answer("No, just this word", entry.literal));
+    return make("p", {}, question, ...answers.flatMap((button) => [" ", button]));
+  }
+
+  /** @param {string[]} names */
+  #offer(names, active = -1) {
+    this.#offered = names;
+    this.#active = active;
+    const options = names.map((name, place) => {
       const properties = { id: `${this.#list.id}-${place}`, role: "option", ariaSelected: String(place === active) };
-      return make("li", { ...properties, onclick: () => this.add(id) }, this.#names.spoken(id));
+      return make("li", { ...properties, onclick: () => this.#finish(name) }, name);
     });
     this.#list.replaceChildren(...options);
-    this.#list.hidden = !ids.length;
-    this.#input.ariaExpanded = String(ids.length > 0);
+    this.#list.hidden = !names.length;
+    this.#input.ariaExpanded = String(names.length > 0);
     this.#input.setAttribute("aria-activedescendant", options[active]?.id ?? "");
+    this.#ask();
   }
 }

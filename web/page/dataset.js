@@ -1,46 +1,10 @@
 // Downloads from the pinned dataset. The Space vouches for its manifest, and the manifest for every other file.
 
-/** @import { Catalog, CardText } from "../types" */
-/** @typedef {{ signal?: AbortSignal, progress?: (bytes: number) => void }} Watch */
+/** @import { Catalog, CardText, Watch } from "../types" */
+import { HUB } from "./address.js";
+import { downloadChecked, gunzip } from "./download.js";
 
-const RETRY_MILLISECONDS = [500, 1500];
 const SHARDS_KEPT = 64;
-
-/**
- * @param {string} url
- * @param {Watch} watch
- */
-async function receive(url, { signal, progress }) {
-  const response = await fetch(url, { signal, credentials: "omit" });
-  if (!response.ok || !response.body) throw new Error(`${url} answered HTTP ${response.status}.`);
-  const [reader, pieces] = [response.body.getReader(), /** @type {Uint8Array<ArrayBuffer>[]} */ ([])];
-  for (let bytes = 0, piece = await reader.read(); !piece.done; piece = await reader.read()) {
-    pieces.push(piece.value);
-    bytes += piece.value.length;
-    progress?.(bytes);
-  }
-  return new Blob(pieces);
-}
-
-/**
- * Tries again after a network error, which fetch reports as a TypeError, and after nothing else.
- * @param {string} url
- * @param {Watch} watch
- * @returns {Promise<Blob>}
- */
-async function download(url, watch, [pause, ...later] = RETRY_MILLISECONDS) {
-  try {
-    return await receive(url, watch);
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    if (!pause) throw new Error("The dataset could not be reached. Check your connection.", { cause: error });
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    return download(url, watch, later);
-  }
-}
-
-/** @param {Blob} blob */
-export const gunzip = (blob) => new Response(blob.stream().pipeThrough(new DecompressionStream("gzip")));
 
 export class Dataset {
   /** @type {Map<string, Promise<any>>} */
@@ -50,9 +14,7 @@ export class Dataset {
   /** @param {Catalog} catalog */
   constructor(catalog) {
     this.#catalog = catalog;
-    // huggingface.co serves a Space from another origin. A local Hub and the preview serve both from one.
-    const hub = location.hostname.endsWith(".hf.space") ? "https://huggingface.co" : location.origin;
-    this.home = `${hub}/${catalog.dataset.repo ?? "datasets/preview/preview"}`;
+    this.home = `${HUB}/${catalog.dataset.repo ?? "datasets/preview/preview"}`;
   }
 
   /**
@@ -60,12 +22,9 @@ export class Dataset {
    * @param {string | undefined} sha256
    * @param {Watch} watch
    */
-  async #checked(path, sha256, watch = {}) {
+  #checked(path, sha256, watch = {}) {
     const tag = encodeURIComponent(this.#catalog.dataset.tag ?? "main");
-    const blob = await download(`${this.home}/resolve/${tag}/${path}`, watch);
-    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await blob.arrayBuffer()));
-    if (Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") === sha256) return blob;
-    throw new Error(`${path} failed its SHA-256 check, so it was not used.`);
+    return downloadChecked(`${this.home}/resolve/${tag}/${path}`, sha256, watch);
   }
 
   /**

@@ -1,51 +1,63 @@
 // The page's side of the worker.
 
-/** @import { Answer, SearchRequest } from "../types" */
+/** @import { Answer, Catalog, Part, SearchRequest, WorkerTask } from "../types" */
+import { PATIENCE_MILLISECONDS } from "./download.js";
 
 export class Engine {
+  /** The parts of the index that it holds. @type {Set<Part>} */
+  parts = new Set();
   #worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+  #started;
 
   /**
-   * @param {Blob} pack
-   * @param {AbortSignal} [signal] stops the worker
+   * @param {WebAssembly.Module} module
+   * @param {Catalog} catalog
    */
-  static async load(pack, signal) {
-    const engine = new Engine();
-    try {
-      await engine.#ask(pack, signal);
-      return engine;
-    } catch (error) {
-      engine.#worker.terminate();
-      throw error;
-    }
+  constructor(module, catalog) {
+    this.#started = this.#ask({ module, catalog }, PATIENCE_MILLISECONDS);
+    // The failure is reported by whatever waits for the start.
+    this.#started.catch(() => {});
+  }
+
+  /**
+   * @param {Part} part
+   * @param {Blob} file
+   */
+  async add(part, file) {
+    await this.#started;
+    await this.#ask({ part, file });
+    this.parts.add(part);
   }
 
   /**
    * @param {SearchRequest} request
-   * @returns {Promise<Answer>}
+   * @returns {Promise<Answer | { objection: string }>}
    */
   search(request) {
-    return this.#ask(request);
+    return this.#ask({ search: request });
+  }
+
+  stop() {
+    this.#worker.terminate();
   }
 
   /**
-   * @param {Blob | SearchRequest} message
-   * @param {AbortSignal} [signal]
+   * @param {WorkerTask} task
+   * @param {number} [patience] in milliseconds
    * @returns {Promise<any>}
    */
-  #ask(message, signal) {
+  #ask(task, patience) {
     return new Promise((resolve, reject) => {
       const { port1, port2 } = new MessageChannel();
-      const fail = (cause = "it could not read its input") => reject(new Error(`The search failed: ${cause}.`));
-      signal?.throwIfAborted();
-      signal?.addEventListener("abort", () => reject(signal.reason));
-      this.#worker.onerror = () => fail("its worker did not start");
+      const fail = (/** @type {string} */ cause) => reject(new Error(`The search failed: ${cause}.`));
+      if (patience) setTimeout(() => fail("its script did not arrive"), patience);
+      this.#worker.onerror = () => fail("its script did not load");
       port1.onmessage = ({ data }) => {
         port1.close();
-        if (data.result === null) fail(data.error);
+        if (data.error) fail(data.error);
         else resolve(data.result);
       };
-      this.#worker.postMessage(message, [port2]);
+      this.#worker.postMessage(task, [port2]);
     });
   }
 }

@@ -1,44 +1,68 @@
-// Ingredient names as people type them.
+// Names as people type them. The terminal's own code reads them; this only completes what is half typed.
 
-/** @import { Catalog } from "../types" */
+/** @import { Catalog, Entry, Reader } from "../types" */
+/** @import { Wasm } from "./wasm.js" */
 
 const OFFERED = 7;
 
 /** @param {string} text */
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").trim();
 
+/**
+ * Names that start so, then those with an alias or a later word that does.
+ * @param {[spelling: string, name: string][]} spellings the likeliest first
+ */
+function completer(spellings) {
+  const folded = spellings.map(([spelling, name]) => ({ words: ` ${fold(spelling)}`, name }));
+  return (/** @type {string} */ typed) => {
+    const start = fold(typed);
+    const names = folded.filter(({ words }) => start && words.includes(` ${start}`)).map(({ name }) => name);
+    return [...new Set([...names.filter((name) => fold(name).startsWith(start)), ...names])].slice(0, OFFERED);
+  };
+}
+
 export class Names {
-  /** @param {Catalog} catalog */
-  constructor({ vocabulary, aliases, frequency }) {
+  #wasm;
+
+  /**
+   * @param {Catalog} catalog
+   * @param {Wasm} wasm
+   */
+  constructor({ vocabulary, aliases, frequency }, wasm) {
+    this.#wasm = wasm;
     this.vocabulary = vocabulary;
-    this.spellings = [...vocabulary.map((name, id) => /** @type {const} */ ([name, id])), ...Object.entries(aliases)]
-      .map(([name, id]) => ({ text: fold(name), id }))
-      .sort((a, b) => frequency[b.id] - frequency[a.id]);
+    const spellings = [...vocabulary.map((name, id) => /** @type {const} */ ([name, id])), ...Object.entries(aliases)];
+    spellings.sort(([, one], [, other]) => frequency[other] - frequency[one]);
+    /** @type {Reader} */
+    this.ingredients = {
+      read: (typed) => wasm.call({ ingredient: typed }),
+      complete: completer(spellings.map(([spelling, id]) => [spelling, this.spoken(id)])),
+    };
+    /** @type {string[]} */
+    const foods = wasm.call("food_names");
+    foods.sort((one, other) => one.length - other.length);
+    /** @type {Reader} */
+    this.exclusions = {
+      read: (typed) => wasm.call({ exclusion: typed }),
+      complete: completer(foods.map((name) => [name, name])),
+    };
   }
 
   /** @param {number} id */
   spoken = (id) => this.vocabulary[id].replaceAll("_", " ");
 
   /**
-   * The ingredient with exactly this name or alias, or with its singular.
-   * @param {string} typed
+   * @param {number} id
+   * @returns {Entry}
    */
-  exact(typed) {
-    const text = fold(typed);
-    const forms = [text, text.replace(/s$/, ""), text.replace(/es$/, ""), text.replace(/ies$/, "y")];
-    return forms.map((form) => this.spellings.find((spelling) => spelling.text === form)?.id).find((id) => id !== undefined);
-  }
+  entry = (id) => this.ingredients.read(this.vocabulary[id]);
 
   /**
-   * The exact name, then names that start so, then names with a word that does; the commonest of each first.
-   * @param {string} typed
+   * Those of a recipe's lines that matched no name.
+   * @param {string[]} lines
+   * @returns {string[]}
    */
-  matching(typed) {
-    const text = fold(typed);
-    if (!text) return [];
-    const within = this.spellings.filter((spelling) => ` ${spelling.text}`.includes(` ${text}`));
-    const isOwn = (/** @type {{ id: number }} */ { id }) => fold(this.vocabulary[id]).startsWith(text);
-    const ids = [this.exact(typed) ?? [], [...within.filter(isOwn), ...within].map(({ id }) => id)].flat();
-    return [...new Set(ids)].slice(0, OFFERED);
+  unmatched(lines) {
+    return this.#wasm.call({ unmatched: lines });
   }
 }

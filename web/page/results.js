@@ -37,14 +37,18 @@ export class Results {
     const cards = recipes.map((_, place) => draw(place));
     byId("cards").replaceChildren(...cards);
     const complete = async (/** @type {number} */ id, /** @type {number} */ place) => {
-      this.#texts.set(id, await this.dataset.text(id));
-      cards[place].replaceChildren(...draw(place).childNodes);
+      try {
+        this.#texts.set(id, await this.dataset.text(id));
+        cards[place].replaceChildren(...draw(place).childNodes);
+      } catch (error) {
+        cards[place].firstElementChild?.append("This recipe did not load");
+        if (cards[place].isConnected) this.failed(error);
+      }
       cards[place].ariaBusy = "false";
     };
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => {
-      Promise.all(recipes.map(({ id }, place) => this.#texts.has(id) || complete(id, place))).catch(this.failed);
+      recipes.forEach(({ id }, place) => this.#texts.has(id) || complete(id, place));
     }, SETTLE_MILLISECONDS);
-    return cards;
   }
 }

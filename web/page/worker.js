@@ -1,38 +1,23 @@
-// Runs the search crate, compiled to WebAssembly, off the page's thread.
+// Searches off the page's thread.
 
-/** @import { SearchModule, SearchRequest } from "../types" */
-import { gunzip } from "./dataset.js";
+/** @import { WorkerTask } from "../types" */
+import { gunzip } from "./download.js";
+import { Wasm } from "./wasm.js";
 
-/** @type {SearchModule} */
+/** @type {Wasm} */
 let wasm;
 
-/** @param {Uint8Array} bytes */
-function hand(bytes) {
-  // Making room may move the memory, so the view is made afterwards.
-  const start = wasm.buffer(bytes.length) >>> 0;
-  new Uint8Array(wasm.memory.buffer, start, bytes.length).set(bytes);
-}
-
-/** @param {Blob} pack */
-async function load(pack) {
-  const code = await (await fetch("search.wasm")).arrayBuffer();
-  wasm = /** @type {any} */ ((await WebAssembly.instantiate(code)).instance.exports);
-  hand(new Uint8Array(await gunzip(pack).arrayBuffer()));
-  return wasm.load() || null;
-}
-
-/** @param {SearchRequest} request */
-function search(request) {
-  hand(new TextEncoder().encode(JSON.stringify(request)));
-  const size = wasm.search();
-  const start = wasm.buffer(size) >>> 0;
-  return JSON.parse(new TextDecoder().decode(new Uint8Array(wasm.memory.buffer, start, size)));
+/** @param {WorkerTask} task */
+async function perform(task) {
+  if ("search" in task) return wasm.call(task);
+  if ("module" in task) wasm = await Wasm.start(task.module, task.catalog);
+  else wasm.load(task.part, new Uint8Array(await gunzip(task.file).arrayBuffer()));
 }
 
 onmessage = async ({ data, ports: [reply] }) => {
   try {
-    reply.postMessage({ result: data instanceof Blob ? await load(data) : search(data) });
+    reply.postMessage({ result: await perform(data) });
   } catch (error) {
-    reply.postMessage({ result: null, error: String(error) });
+    reply.postMessage({ error: error instanceof Error ? error.message : String(error) });
   }
 };

@@ -1,4 +1,4 @@
-//! Reading `search.bin`, which is all that the page downloads to search.
+//! Reading `search.bin`, the dataset's records as the page searches them.
 //!
 //! It is little-endian 32-bit words and then byte streams:
 //!
@@ -27,7 +27,7 @@ pub fn gaps(left: usize, floor: usize) -> usize {
     3 + (left.min(MOST_LEFT) - 1) * FLOORS + floor.min(FLOORS - 1)
 }
 
-fn words(bytes: &mut &[u8], count: usize) -> Option<Vec<u32>> {
+pub(crate) fn words(bytes: &mut &[u8], count: usize) -> Option<Vec<u32>> {
     Some(bytes.split_off(..count.checked_mul(4)?)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }
 

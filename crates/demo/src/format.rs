@@ -41,7 +41,7 @@ impl Document for DatasetManifest {
     const SCHEMA: &'static str = "dataset-manifest.v1";
 }
 
-/// A gzip file below `index/`.
+/// A gzip file below `index/`, or at the top of a Space.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Packed {

@@ -15,6 +15,8 @@ use crate::space::{CATALOG, Catalog};
 
 pub struct Preview {
     pub url: String,
+    /// Its page was built before exclusions read titles and lines.
+    pub is_outdated: bool,
     socket: TcpListener,
     root: PathBuf,
 }
@@ -37,10 +39,10 @@ impl Preview {
             let message = format!("{} holds no demo: it has no space/{CATALOG}", root.display());
             return Err(Error::input(message, "name a folder that `docket index build` wrote"));
         }
-        document::read_json::<Catalog>(&catalog)?;
+        let is_outdated = document::read_json::<Catalog>(&catalog)?.lines.is_none();
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|socket| {
             socket.set_nonblocking(true)?;
-            Ok(Self { url: format!("http://{}/", socket.local_addr()?), socket, root: root.to_owned() })
+            Ok(Self { url: format!("http://{}/", socket.local_addr()?), is_outdated, socket, root: root.to_owned() })
         });
         bound.map_err(|cause| Error::unfinished(format!("cannot listen on port {port}: {cause}"), "leave out --port"))
     }

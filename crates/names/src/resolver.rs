@@ -97,7 +97,8 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn unknown(&self, typed: &str) -> NameError {
+    /// The error for a name that [`Resolver::find`] does not find, with those near it.
+    pub fn unknown(&self, typed: &str) -> NameError {
         let typed = clipped(typed);
         let wanted = canonical(&fold(&typed));
         let likeness = |name: &String| {

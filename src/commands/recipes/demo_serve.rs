@@ -23,6 +23,11 @@ impl Args {
         let is_space = folder.join(docket_demo::space::CATALOG).exists();
         let preview = Preview::bind(&if is_space { folder.join("..") } else { folder }, self.port)?;
         announce(&preview.url, context.json);
+        if preview.is_outdated {
+            note(
+                "warning: this page leaves foods out by name alone. Run `docket index build` again for one that reads lines.",
+            );
+        }
         note("Open that address in a browser. Stop with Ctrl-C.");
         preview.serve().map(|()| Report::new((), ""))
     }

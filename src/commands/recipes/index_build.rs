@@ -84,6 +84,7 @@ impl Args {
         Space {
             records: &records,
             census: &census,
+            foods: &foods(&corpus.lexicon()?)?,
             ranker: &ranker,
             prefers_learned,
             terms: &terms,

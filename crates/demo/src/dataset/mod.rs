@@ -82,14 +82,24 @@ pub fn write(records: &Records, census: &Census, terms: &Terms, root: &Path) -> 
     document::write_json(&root.join(DATASET_MANIFEST), &manifest)
 }
 
+/// Writes `raw` as the gzip file `file` of a folder.
+pub(crate) fn write_packed(folder: &Path, file: String, raw: &[u8]) -> Result<Packed> {
+    let path = folder.join(&file);
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(GZIP_LEVEL));
+    let bytes = encoder.write_all(raw).and_then(|()| encoder.finish()).writing(&path)?;
+    fs::write(&path, &bytes).writing(&path)?;
+    Ok(Packed {
+        file,
+        bytes: bytes.len() as u64,
+        sha256: Sha256::of(&bytes),
+        raw_bytes: raw.len() as u64,
+        raw_sha256: Sha256::of(raw),
+    })
+}
+
 impl Writer<'_> {
     fn gzip(&self, file: String, raw: &[u8]) -> Result<Packed> {
-        let (path, mut encoder) =
-            (self.root.join("index").join(&file), GzEncoder::new(Vec::new(), Compression::new(GZIP_LEVEL)));
-        let bytes = encoder.write_all(raw).and_then(|()| encoder.finish()).writing(&path)?;
-        fs::write(&path, &bytes).writing(&path)?;
-        let (sha256, raw_sha256) = (Sha256::of(&bytes), Sha256::of(raw));
-        Ok(Packed { file, bytes: bytes.len() as u64, sha256, raw_bytes: raw.len() as u64, raw_sha256 })
+        write_packed(&self.root.join("index"), file, raw)
     }
 
     fn json(&self, name: String, value: &impl Serialize) -> Result<Packed> {

@@ -20,7 +20,7 @@ pub fn compare(corpus: &Index, rows: &[u32], packed: &Index, ranker: &Ranker) ->
         for (ranker, parameters) in &rankers {
             let query = Query { pantry: pantry.clone(), max_missing, max_minutes, ..Query::default() };
             let expected = corpus.find(&query, ranker, TOP);
-            let request = Request { query, ranker: parameters.clone() };
+            let request = Request { query, without: Vec::new(), ranker: parameters.clone() };
             let agrees = answer(packed, &request).is_some_and(|found| {
                 let hits = found.recipes.iter().map(|it| (rows[it.id as usize] as usize, it.score));
                 found.feasible == expected.feasible && hits.eq(expected.hits.iter().map(|hit| (hit.row, hit.score)))

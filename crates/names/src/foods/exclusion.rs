@@ -13,7 +13,7 @@ use crate::resolver::separated;
 use crate::{NameError, fold, spoken};
 
 const SUGGESTIONS: usize = 5;
-/// From this many letters, a word with two slips is still taken for a typo.
+/// From this many letters, a word that starts as a food does is taken for a typo even with two slips.
 const LONG_WORD: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,8 +125,8 @@ impl Foods {
     fn near(&self, typed: &str) -> Vec<String> {
         let typed = spoken(&fold(&clipped(typed)));
         let letters = typed.chars().count();
-        let most_slips = if letters < LONG_WORD { 1 } else { 2 };
         let slips = |name: &str| {
+            let most_slips = if letters >= LONG_WORD && name.chars().next() == typed.chars().next() { 2 } else { 1 };
             let slips = strsim::osa_distance(&typed, name).min(strsim::osa_distance(&typed, &format!("{name}s")));
             let is_start = letters > 1 && name.starts_with(&typed);
             (slips <= most_slips || is_start).then_some(slips)
