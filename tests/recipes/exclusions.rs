@@ -113,6 +113,14 @@ fn an_exact_exclusion_sees_only_names() {
 }
 
 #[test]
+fn corpus_match_shows_each_line_s_verdict() {
+    let kitchen = Kitchen::new();
+    kitchen.write("lines.txt", "1 eggplant\n2 tbsp mayo\n3 Eier");
+    let rows = kitchen.json("corpus match lines.txt --exclude egg");
+    assert_eq!([0, 1, 2].map(|row| &rows[row]["verdict"]), ["allowed", "holds", "unreadable"]);
+}
+
+#[test]
 fn aliases_make_more_lines_readable() {
     let kitchen = kitchen();
     kitchen.write("more.toml", "languages = ['de']\n[ingredients]\negg = ['Eier']\n[found_in]\nfish = ['zorblet']");

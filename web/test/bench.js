@@ -7,10 +7,13 @@ const rig = new Rig();
 const { page } = await rig.page();
 await page.goto(await rig.serve("demo", "serve", resolve(process.argv[2])));
 const lines = await page.evaluate(async () => {
-  const [{ Dataset }, { Engine }] = await Promise.all([import("/dataset.js"), import("/engine.js")]);
+  const imports = ["/dataset.js", "/download.js", "/engine.js"].map((name) => import(name));
+  const [{ Dataset }, { download }, { Engine }] = await Promise.all(imports);
   const catalog = await (await fetch("catalog.json")).json();
   let started = performance.now();
-  const engine = await Engine.load(await new Dataset(catalog).file("index/search.bin.gz"));
+  const engine = new Engine(await WebAssembly.compileStreaming(fetch("search.wasm")), catalog);
+  await engine.add("pack", await new Dataset(catalog).file("index/search.bin.gz"));
+  await engine.add("unmatched", await download(catalog.lines.unmatched.file));
   const report = [`download, check and load: ${((performance.now() - started) / 1000).toFixed(1)} s`];
 
   // Ingredients are drawn in proportion to their use, as a kitchen's are.

@@ -6,7 +6,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { Rig, settled } from "./rig.js";
+import { Rig, settled, stock } from "./rig.js";
 
 const MARKUP = `<img src=x onerror="document.title='run'"> Quince pie`;
 const PACK = "**/search.bin.gz";
@@ -40,26 +40,12 @@ after(async () => {
 const docket = (...words) => rig.docket("-C", "work", ...words);
 const spoken = (names) => names.join(", ").replaceAll("_", " ");
 
-async function visit(context, url, options, prepare) {
-  const visitor = await rig.page(options);
-  context.after(() => assert.deepEqual(visitor.errors, []));
-  context.after(() => visitor.page.context().close());
-  await prepare?.(visitor.page);
-  await visitor.page.goto(url);
-  await settled(visitor.page);
-  return visitor;
-}
-
-async function stock(page, names) {
-  await page.click("#clear");
-  await page.fill("#pantry", `${names},`);
-}
-
 async function assertEqualsFinder(page, words, top = 6) {
   await settled(page);
-  const found = await docket("recipe", "find", "--corpus", "corpus", "--top", String(top), ...words);
+  const found = await docket("recipe", "find", "--corpus", "corpus", "--top", "100", ...words);
   const cards = await page.$$eval(".card", (elements) =>
     elements.map((card) => ({
+      id: Number(card.dataset.id),
       title: card.querySelector("h2").textContent,
       have: card.querySelector(".have").lastChild.textContent,
       need: card.querySelector(".need")?.lastChild.textContent ?? "",
@@ -67,9 +53,10 @@ async function assertEqualsFinder(page, words, top = 6) {
     })),
   );
   assert.ok(found.recipes.length > 0, `${words} finds nothing, so it tests nothing`);
-  const expected = found.recipes.map((it) => ({ title: it.title, have: spoken(it.have), need: spoken(it.need), lines: it.lines }));
-  assert.deepEqual(cards, expected);
-  assert.match(await page.textContent("#status"), new RegExp(`^${found.feasible.toLocaleString("en")} recipes? `));
+  const expected = ({ id, title, have, need, lines }) => ({ id, title, have: spoken(have), need: spoken(need), lines });
+  assert.deepEqual(cards, found.recipes.slice(0, top).map(expected));
+  const count = found.recipes.length < 100 ? found.recipes.length : found.feasible;
+  assert.match(await page.textContent("#status"), new RegExp(`^${count.toLocaleString("en")} recipes? `));
 }
 
 const SELECTED = ["--ranker", "runs/ranker"];
@@ -79,7 +66,7 @@ const learned = () => {
 };
 
 test("the three examples show the finder's results with no download", async (context) => {
-  const { page, requests } = await visit(context, starter);
+  const { page, requests } = await rig.visit(context, starter);
   const examples = await page.locator("#examples button").all();
   assert.equal(examples.length, 3);
   for (const example of examples) {
@@ -90,7 +77,7 @@ test("the three examples show the finder's results with no download", async (con
 });
 
 test("every control gives what the finder gives, in both orders", async (context) => {
-  const { page } = await visit(context, starter);
+  const { page } = await rig.visit(context, starter);
   const pantry = "Tomatoes, garlic, onion, olive oil, rice, eggs, butter, chicken, salt";
   await stock(page, pantry);
   const words = ["--ingredients", pantry];
@@ -109,15 +96,14 @@ test("every control gives what the finder gives, in both orders", async (context
       await assertEqualsFinder(page, [...ranker, ...words]);
     }
   }
-  await page.fill("#excluded", "chicken,");
-  await assertEqualsFinder(page, [...learned(), ...words, "chicken"]);
-  assert.equal(await page.textContent("#also-left-out"), "Also left out: red onion, chicken broth");
+  await page.fill("#excluded", "meat, dairy,");
+  await assertEqualsFinder(page, [...learned(), ...words, "meat", "dairy"]);
   await page.fill("#excluded", "garlic,");
-  assert.match(await page.textContent("#status"), /both require and leave out garlic/);
+  await page.getByText("garlic is both required and excluded").waitFor();
 });
 
 test("the list grows to a hundred cards", async (context) => {
-  const { page } = await visit(context, starter);
+  const { page } = await rig.visit(context, starter);
   await stock(page, "flour, milk");
   await page.selectOption("#missing", "");
   await settled(page);
@@ -130,8 +116,9 @@ test("the list grows to a hundred cards", async (context) => {
 });
 
 test("the keyboard is enough, and results follow the typing", async (context) => {
-  const { page } = await visit(context, starter);
+  const { page } = await rig.visit(context, starter);
   const chips = () => page.locator(".chip").allTextContents();
+  await page.click("#examples button");
   const before = await chips();
   await page.focus("#pantry");
   await page.keyboard.type("butt");
@@ -148,8 +135,8 @@ test("the keyboard is enough, and results follow the typing", async (context) =>
   assert.match(await page.textContent(".hint"), /Not a known ingredient: moon dust/);
 });
 
-test("a pantry is neither sent nor stored", async (context) => {
-  const { page, requests } = await visit(context, starter);
+test("a pantry is kept in the fragment alone", async (context) => {
+  const { page, requests } = await rig.visit(context, starter);
   await stock(page, "garlic, rice");
   await settled(page);
   assert.ok(requests.some((request) => request.url().endsWith("search.bin.gz")));
@@ -159,13 +146,14 @@ test("a pantry is neither sent nor stored", async (context) => {
     if (!request.redirectedFrom()) assert.doesNotMatch(request.url(), /garlic|\?/);
   }
   assert.deepEqual(await page.context().storageState({ indexedDB: true }), { cookies: [], origins: [] });
-  assert.deepEqual(await page.evaluate(() => [sessionStorage.length, location.href]), [0, starter]);
+  const address = `${starter}#have=garlic&have=rice`;
+  assert.deepEqual(await page.evaluate(() => [sessionStorage.length, location.href]), [0, address]);
 });
 
 test("a large index waits to be asked for, and its download can be cancelled", async (context) => {
   const catalog = JSON.parse(readFileSync(join(rig.folder, "work/out/index/space/catalog.json")));
   const enlarge = (page) => page.route("**/catalog.json", (route) => route.fulfill({ json: { ...catalog, search_bytes: 3e7 } }));
-  const { page, requests } = await visit(context, starter, {}, enlarge);
+  const { page, requests } = await rig.visit(context, starter, {}, enlarge);
   await stock(page, "garlic, rice");
   assert.match(await page.textContent("#download-text"), /30\.0 MB/);
   assert.deepEqual(requests.filter((request) => request.url().includes("/datasets/")), []);
@@ -175,12 +163,12 @@ test("a large index waits to be asked for, and its download can be cancelled", a
   await page.click("#cancel");
   await page.unroute(PACK);
   await page.click("#start");
-  await page.waitForSelector("#download", { state: "hidden" });
-  assert.match(await page.textContent("#status"), /within reach|Nothing fits/);
+  await page.getByText(/within reach|Nothing fits/).waitFor();
+  assert.ok(await page.isHidden("#download"));
 });
 
 test("a network error is tried again, and a wrong hash or an HTTP error is shown", async (context) => {
-  const { page } = await visit(context, starter);
+  const { page } = await rig.visit(context, starter);
   await page.route(PACK, (route) => route.fulfill({ body: "not the index" }));
   await stock(page, "garlic, olive oil, pasta, parmesan, salt, black pepper");
   await page.getByText("failed its SHA-256 check").waitFor();
@@ -197,13 +185,13 @@ test("a network error is tried again, and a wrong hash or an HTTP error is shown
 test("a manifest other than the pinned one is refused", async (context) => {
   const path = join(rig.folder, "work/unchecked/dataset/dataset-manifest.json");
   writeFileSync(path, `${readFileSync(path)} `);
-  const { page } = await visit(context, await rig.serve("demo", "serve", "work/unchecked"));
+  const { page } = await rig.visit(context, await rig.serve("demo", "serve", "work/unchecked"));
   await stock(page, "flour");
   await page.getByText("dataset-manifest.json failed its SHA-256 check").waitFor();
 });
 
 test("recipe text stays text, and only checked web addresses are links", async (context) => {
-  const { page } = await visit(context, linked);
+  const { page } = await rig.visit(context, linked);
   await stock(page, "flour");
   await settled(page);
   assert.deepEqual(await page.locator(".card h2").allTextContents(), [MARKUP]);
@@ -215,7 +203,7 @@ test("recipe text stays text, and only checked web addresses are links", async (
   const scripted = await page.evaluate(async () => {
     const { card } = await import("/card.js");
     const text = { title: "", lines: [], credit: 0, link: "javascript:alert(1)" };
-    return card({ have: [], need: [] }, text, { spoken: String }, { credits: [{}] }).querySelectorAll("a").length;
+    return card({ have: [], need: [], unmatched: 0 }, text, { spoken: String }, { credits: [{}] }).querySelectorAll("a").length;
   });
   assert.equal(scripted, 0);
 });
@@ -223,7 +211,7 @@ test("recipe text stays text, and only checked web addresses are links", async (
 test("it fits a phone, in light and dark", async (context) => {
   const backgrounds = new Set();
   for (const colorScheme of ["light", "dark"]) {
-    const { page } = await visit(context, starter, { viewport: { width: 320, height: 640 }, colorScheme });
+    const { page } = await rig.visit(context, starter, { viewport: { width: 320, height: 640 }, colorScheme });
     await page.click("summary");
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
     backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));

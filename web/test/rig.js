@@ -1,5 +1,6 @@
 // A workspace, a local Hub and Chromium, for tests and benchmarks. DOCKET names the binary.
 
+import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -37,12 +38,25 @@ export class Rig {
   /** A page in a context of its own, with every request and error that it makes. */
   async page(options) {
     const executablePath = process.env.CHROMIUM ?? (await run("which", ["chromium"])).stdout.trim();
-    this.#browser ??= await chromium.launch({ executablePath, args: ["--disable-quic"] });
+    // No name resolves, so a request that a test does not answer itself goes nowhere.
+    const args = ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+    this.#browser ??= await chromium.launch({ executablePath, args });
     const context = await this.#browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
     const [page, requests, errors] = [await context.newPage(), [], []];
     context.on("request", (request) => requests.push(request));
     page.on("pageerror", (error) => errors.push(error));
     return { page, requests, errors };
+  }
+
+  /** Opens `url` for one test, which fails if the page throws. `prepare` is given the page before that. */
+  async visit(context, url, options, prepare) {
+    const visitor = await this.page(options);
+    context.after(() => assert.deepEqual(visitor.errors, []));
+    context.after(() => visitor.page.context().close());
+    await prepare?.(visitor.page);
+    await visitor.page.goto(url);
+    await settled(visitor.page);
+    return visitor;
   }
 
   async close() {
@@ -57,3 +71,8 @@ export const settled = (page) =>
   page.waitForFunction(
     () => document.querySelector("#results[aria-busy=false]") && !document.querySelector("[aria-busy=true]"),
   );
+
+export async function stock(page, names) {
+  await page.click("#clear");
+  await page.fill("#pantry", `${names},`);
+}

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use docket_base::{Result, document};
-use docket_corpus::{LineMatch, Options, clean, match_lines};
+use docket_corpus::{LineMatch, Options, Verdict, clean, match_lines};
 use serde::Serialize;
 
-use super::inputs::Naming;
+use super::inputs::{Naming, foods};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -13,6 +13,9 @@ use crate::report::Report;
 pub struct Args {
     /// Text with one ingredient line on each line
     file: PathBuf,
+    /// Also say whether each line passes an exclusion of these
+    #[arg(long, value_name = "FOOD", num_args = 1..)]
+    exclude: Vec<String>,
     #[command(flatten)]
     naming: Naming,
 }
@@ -21,6 +24,8 @@ pub struct Args {
 struct Row<'a> {
     line: &'a str,
     matches: &'a [LineMatch],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<&'static str>,
 }
 
 impl Args {
@@ -29,15 +34,25 @@ impl Args {
         let lines: Vec<_> =
             text.split(['\n', '\r']).map(|line| clean(line.into())).filter(|line| !line.is_empty()).collect();
         let min_count = self.naming.min_count.unwrap_or(Options::default_min_count(0));
-        let matches = match_lines(&lines, &self.naming.load(context)?.1, min_count)?;
-        let rows = lines.iter().zip(&matches).map(|(line, matches)| Row { line, matches });
+        let (lexicon, normaliser) = self.naming.load(context)?;
+        let matches = match_lines(&lines, &normaliser, min_count)?;
+        let foods = foods(&lexicon)?;
+        let exclusion = foods.exclusion(&self.exclude)?;
+        let verdict = |line| match exclusion.judge_name(line) {
+            _ if exclusion.is_empty() => None,
+            Verdict::Allowed => Some("allowed"),
+            Verdict::Holds(_) => Some("holds"),
+            Verdict::Unreadable(_) => Some("unreadable"),
+        };
+        let rows = lines.iter().zip(&matches).map(|(line, matches)| Row { line, matches, verdict: verdict(line) });
         // Either form is large, so only the one asked for is made.
         if context.json {
             return Ok(Report::new(rows.collect::<Vec<_>>(), ""));
         }
-        let text = rows.map(|Row { line, matches }| {
+        let text = rows.map(|Row { line, matches, verdict }| {
             let names: Vec<_> = matches.iter().map(|found| found.name.as_str()).collect();
-            format!("{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
+            let verdict = verdict.map_or(String::new(), |verdict| format!("{verdict:<12}"));
+            format!("{verdict}{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
         });
         Ok(Report::from_lines((), text))
     }
