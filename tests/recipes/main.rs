@@ -3,6 +3,8 @@
 mod bundle;
 mod corpus;
 mod datasets;
+mod exclusions;
+mod exports;
 mod finder;
 mod index;
 mod leaderboard;
