@@ -36,7 +36,8 @@ fn a_repo_whose_whole_past_was_gated_opens_without_a_question() {
 #[test]
 fn a_secret_stops_it_wherever_it_lies_and_whatever_the_flag() {
     let secret = format!("HF_TOKEN={}", token());
-    let hide: [(&str, &dyn Fn(&Rig)); 7] = [
+    type Hide<'a> = &'a dyn Fn(&Rig);
+    let hide: [(&str, Hide); 7] = [
         (".env at commit", &|rig| rig.web_edit(&[(".env", &secret)], &[])),
         (".env at commit", &|rig| {
             rig.web_edit(&[(".env", &secret)], &[]);
@@ -170,4 +171,17 @@ fn a_commit_that_only_a_receipt_leads_to_counts_while_the_hub_serves_it() {
     squash(&rig);
     rig.run(0, "adopt acme/model");
     assert_says(&rig.run(1, EXPOSE), &[".env at commit", "access token"]);
+}
+
+#[test]
+fn a_secret_that_a_private_release_excepted_is_still_a_secret() {
+    let rig = Rig::new();
+    let policy = rig.read("policies/any.toml");
+    rig.write("policies/any.toml", format!("{policy}except.secret = ['deploy.txt']"));
+    rig.write("model/deploy.txt", token());
+    rig.edit("releases/v1.toml", "public", "private");
+    rig.run(0, PUBLISH);
+    rig.write("policies/any.toml", policy);
+    std::fs::remove_file(rig.path("model/deploy.txt")).unwrap();
+    assert_says(&rig.release(1, "v2", "--expose-history"), &["deploy.txt at commit", "access token"]);
 }

@@ -130,7 +130,7 @@ impl Observation {
         }
         let was_tag = |name: &str| history.is_some_and(|it| it.has_had_tag(name)) || self.tags.contains_key(name);
         // A download by name cannot tell the branch from the tag.
-        for (name, commit) in self.other_branches().filter(|(name, _)| was_tag(name)) {
+        for (name, commit) in self.refs.branches.iter().filter(|(name, _)| was_tag(name)) {
             let observed = format!("a branch at {commit}");
             found.push(Difference::new(
                 Scope::Tag,

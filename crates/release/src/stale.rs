@@ -57,8 +57,6 @@ struct Comparison<'a> {
     in_step: Option<usize>,
     /// The user's own newest release.
     own_release: Option<usize>,
-    /// The folder as git has it for the newest release, if this checkout descends from that commit.
-    ancestor: Option<Ancestor>,
 }
 
 /// Compares the folder at `root`, which holds `files`, with the repo's receipts.
@@ -83,11 +81,16 @@ pub(crate) fn undone<'a>(
         root,
         in_step: receipts.iter().position(|receipt| Some(receipt.id) == in_step),
         own_release: receipts.iter().rposition(|it| it.kind() == Kind::Release && own_keys.contains(&it.signer)),
-        ancestor: newest_release.and_then(|(_, source)| Ancestor::open(&desk.workspace, &source?.commit, root)),
         receipts,
     };
-    let differing = changes(&history.last.files, files);
-    differing.into_iter().filter_map(|file| comparison.judge(file.path, file.after).transpose()).collect()
+    let ancestor = newest_release.and_then(|(_, source)| Ancestor::open(&desk.workspace, &source?.commit, root));
+    let mut undone = Vec::new();
+    for file in changes(&history.last.files, files) {
+        undone.extend(comparison.judge(file.path, file.after, ancestor.as_ref())?);
+    }
+    let are_merged =
+        desk.hub.each(&undone, |file| Ok(file.is_conflict && comparison.is_merged(&file.path, &files[&file.path])?))?;
+    Ok(undone.into_iter().zip(are_merged).filter(|(_, is_merged)| !is_merged).map(|(file, _)| file).collect())
 }
 
 /// The user's key, and those that it was rotated from.
@@ -124,7 +127,13 @@ impl<'a> Comparison<'a> {
         versions
     }
 
-    fn judge(&self, path: RepoPath, local: Option<FileRecord>) -> Result<Option<Undone<'a>>> {
+    /// `ancestor` is the folder as git had it for the newest release, if this checkout descends from that.
+    fn judge(
+        &self,
+        path: RepoPath,
+        local: Option<FileRecord>,
+        ancestor: Option<&Ancestor>,
+    ) -> Result<Option<Undone<'a>>> {
         let versions = self.versions(&path);
         let Some((newest, older)) = versions.split_last() else { return Ok(None) };
         let local = local.map(|record| self.with_blob_id(&path, record, &versions)).transpose()?;
@@ -132,14 +141,13 @@ impl<'a> Comparison<'a> {
             return Ok(None);
         }
         let covers = |receipt: Option<usize>| receipt.is_some_and(|receipt| receipt >= newest.since);
-        let has_had_it =
-            covers(self.in_step) || self.ancestor.as_ref().is_some_and(|git| git.holds(&path, newest.record));
+        let has_had_it = covers(self.in_step) || ancestor.is_some_and(|git| git.holds(&path, newest.record));
         let goes_back = older.iter().any(|version| alike(version.record, local.as_ref()));
         let is_deliberate = if goes_back {
             // An old version is what a stale copy looks like, so only its own releaser may go back unasked.
             has_had_it && covers(self.own_release)
         } else {
-            has_had_it || covers(self.baseline()) || self.is_merged(&path, local.as_ref())?
+            has_had_it || covers(self.baseline())
         };
         if is_deliberate {
             return Ok(None);
@@ -164,12 +172,13 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the folder's text has every line added on the Hub since the baseline, and none that was removed.
-    fn is_merged(&self, path: &RepoPath, local: Option<&FileRecord>) -> Result<bool> {
+    fn is_merged(&self, path: &RepoPath, local: &FileRecord) -> Result<bool> {
         let baseline = self.baseline().map(|place| self.receipts[place]);
         let last = self.receipts.last().copied();
         let [before, after] = [baseline, last].map(|receipt| receipt?.files.get(path));
-        let is_small = [before, after, local].into_iter().flatten().all(|record| record.bytes <= MAX_MERGED_BYTES);
-        if !is_small || after.is_none() || local.is_none() {
+        let is_small =
+            [before, after, Some(local)].into_iter().flatten().all(|record| record.bytes <= MAX_MERGED_BYTES);
+        if !is_small || after.is_none() {
             return Ok(false);
         }
         let text_at = |receipt: Option<&Receipt>, record: Option<&FileRecord>| {

@@ -7,12 +7,11 @@ use docket_base::progress::{self, ProgressBar};
 use docket_hub::{CommitInfo, Hub, Tree};
 use docket_receipt::facts::Exposed;
 use docket_receipt::folder::ATTRIBUTES;
-use docket_receipt::{Facts, FileRecord, GitId, Receipt, RepoId};
+use docket_receipt::{Facts, FileRecord, GitId, Receipt, RepoId, RepoPath};
 
 use super::{Exposure, LEAVE_OUT};
 use crate::apply::learn_blob_ids;
-use crate::branch::RECEIPT_PATH;
-use crate::desk::Desk;
+use crate::branch::{self, RECEIPT_PATH};
 use crate::observe::Observation;
 use crate::plan::Intent;
 use crate::{attributes, secrets, seed};
@@ -36,11 +35,21 @@ struct Gated<'a>(HashMap<&'a str, BTreeSet<&'a FileRecord>>);
 
 impl<'a> Gated<'a> {
     /// `chain` is oldest first. A relicensing's edit of a file counts if the file did.
-    fn of(chain: &[&'a Receipt]) -> Self {
+    ///
+    /// A file that was let past the search for secrets counts only while it is `still_excepted`: the exception may
+    /// have been made because the repo was private.
+    fn of(chain: &[&'a Receipt], still_excepted: &[RepoPath]) -> Self {
         let mut gated = Self::default();
         for receipt in chain {
             match &receipt.facts {
-                Facts::Release(_) => receipt.files.iter().for_each(|(path, record)| gated.add(path, record)),
+                Facts::Release(release) => {
+                    let excepted = &release.policy.rules.except.secret;
+                    for (path, record) in &receipt.files {
+                        if !excepted.contains(path) || still_excepted.contains(path) {
+                            gated.add(path, record);
+                        }
+                    }
+                }
                 Facts::Relicense(relicense) => {
                     for file in &relicense.changed {
                         if let Some(after) = receipt.files.get(&file.path)
@@ -162,14 +171,13 @@ impl Version {
 
 /// Adds to `exposure` what the repo's refs lead to. `chain` says what has passed a gate.
 pub(super) fn survey(
-    desk: &Desk,
+    hub: &Hub,
     intent: &mut Intent,
     chain: &[&Receipt],
     seen: &Observation,
     is_accepted: bool,
     exposure: &mut Exposure,
 ) -> Result<Past> {
-    let hub = &desk.hub;
     let repo = &seen.info.id;
     let commits = all_commits(hub, seen, chain)?;
     exposure.commits = Some(commits.len());
@@ -187,11 +195,14 @@ pub(super) fn survey(
         }
     }
 
+    let excepted = intent.purpose.policy().map(|policy| policy.rules.except.secret.clone()).unwrap_or_default();
+    let gated = Gated::of(chain, &excepted);
+    let known: HashMap<String, &Receipt> = chain.iter().map(|receipt| (receipt.file_name(), *receipt)).collect();
     let mut past = Past::default();
     let mut to_search = Vec::new();
-    for version in ungated_versions(hub, intent, &Gated::of(chain), &commits)? {
+    for version in ungated_versions(hub, intent, &gated, &commits)? {
         if RECEIPT_PATH.is_match(&version.path)
-            && let Some(receipt) = receipt_in(desk, repo, chain, &version)?
+            && let Some(receipt) = receipt_in(hub, repo, &known, &version)?
         {
             past.receipts.push(receipt);
             continue;
@@ -218,10 +229,18 @@ pub(super) fn survey(
 }
 
 /// The receipt that a file is, if it is one and nothing more.
-fn receipt_in(desk: &Desk, repo: &RepoId, chain: &[&Receipt], version: &Version) -> Result<Option<Receipt>> {
-    let is_it = |receipt: &&&Receipt| version.path.ends_with(&format!("{}.json", receipt.id.short()));
-    if let Some(known) = chain.iter().find(is_it).filter(|receipt| crate::branch::holds(&version.record, receipt)) {
-        return Ok(Some((*known).clone()));
+fn receipt_in(
+    hub: &Hub,
+    repo: &RepoId,
+    known: &HashMap<String, &Receipt>,
+    version: &Version,
+) -> Result<Option<Receipt>> {
+    match known.get(version.path.trim_start_matches("receipts/")) {
+        Some(&receipt) if branch::holds(&version.record, receipt) => Ok(Some(receipt.clone())),
+        _ => {
+            let bytes = version.read(hub, repo)?;
+            let has_secret_outside = secrets::find(&String::from_utf8_lossy(&bytes)).is_some();
+            Ok(if has_secret_outside { None } else { Receipt::parse(&bytes, &version.path).ok() })
+        }
     }
-    Ok(Receipt::parse(&version.read(&desk.hub, repo)?, &version.path).ok())
 }

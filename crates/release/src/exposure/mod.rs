@@ -60,7 +60,7 @@ impl Exposure {
         let mut on_branch = Vec::new();
         let mut mentioned = BTreeSet::new();
         if let (true, Some(seen)) = (opens, seen) {
-            let past = commits::survey(desk, intent, &chain, seen, is_accepted, &mut exposure)?;
+            let past = commits::survey(&desk.hub, intent, &chain, seen, is_accepted, &mut exposure)?;
             on_branch = past.receipts;
             mentioned = past.names;
         }
@@ -90,7 +90,9 @@ impl Exposure {
     pub(crate) fn faults(&self, is_accepted: bool) -> Vec<Fault> {
         let mut faults = self.secrets.clone();
         if !is_accepted {
-            faults.extend(self.ungated.iter().map(|exposed| {
+            let holds_no_secret =
+                |exposed: &&Exposed| !self.secrets.iter().any(|fault| fault.path == describe(exposed));
+            faults.extend(self.ungated.iter().filter(holds_no_secret).map(|exposed| {
                 let (problem, fix) = match exposed {
                     Exposed::Name { .. } => (
                         "a receipt or .gitattributes would show it, and the file passed no gate",
