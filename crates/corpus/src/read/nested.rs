@@ -247,7 +247,7 @@ impl<'a> Item<'a> {
         let unit = self.text(UNIT);
         let note = self.text(NOTE);
         if food.is_none() && note.is_none() {
-            return Some(self.text(SHOWN).unwrap_or_default());
+            return self.text(SHOWN).or(self.has(NOTE).then(String::new));
         }
         let amount = self.text(AMOUNT).map(rounded).filter(|amount| amount != "0");
         // Mealie gives an amount of 1 to a line that it has not parsed.
@@ -296,6 +296,7 @@ mod tests {
             json!({ "name": ["flour", "egg"], "amount": [1, 2] }),
             json!([{ "name": "Crust", "rows": ["flour"] }]),
             json!([{ "food": { "id": 7 }, "amount": 1, "note": "cold" }]),
+            json!([{ "food": null, "wording": "2 eggs" }]),
             json!([{ "@type": "Product", "sku": "flour" }]),
         ] {
             assert!(flatten(value.clone(), Kind::Ingredients).is_err(), "{value}");
