@@ -110,15 +110,15 @@ fn every_word_beats_one_repeated_and_later_words_can_weigh_less() {
 #[test]
 fn related_words_are_found_and_tags_are_not() {
     let kitchen = cookbook();
-    let related = search(&kitchen, "prawn");
-    assert_eq!((titles(&related)[2], &related["recipes"][2]["missing"]), ("Shrimp with lime", &json!(["prawn"])));
-    assert_eq!(titles(&search(&kitchen, "prawn --ranking bm25")).len(), 2);
+    let related = search(&kitchen, "garlic");
+    assert!(titles(&related)[3] == "Prawn skewers" && related["recipes"][3]["missing"] == json!(["garlic"]));
+    assert_eq!(titles(&search(&kitchen, "garlic --ranking bm25")).len(), 3);
     // Only one recipe has it, so the model does not.
     assert_eq!(titles(&search(&kitchen, "YUZU")), ["First salad"]);
     let absent = search(&kitchen, "untold chiken");
     let warnings = json!(["No recipe has the word untold.", "No recipe has the word chiken. Did you mean chicken?"]);
     assert_eq!((titles(&absent).len(), &absent["warnings"]), (0, &warnings));
-    assert_eq!(search(&kitchen, r#"'"prawn* AND (NOT:'"#)["recipes"][0], related["recipes"][0]);
+    assert_eq!(search(&kitchen, r#"'"garlic* AND (NOT:'"#)["recipes"][0], related["recipes"][0]);
 }
 
 #[test]
@@ -239,4 +239,106 @@ fn a_tiny_corpus_gives_the_topics_that_it_can() {
         json!([{ "name": "eggs", "share": 1.0, "keywords": ["eggs"] }])
     );
     assert_eq!(titles(&search(&kitchen, "milk egg")), ["Custard", "Omelette"]);
+}
+
+/// A corpus and a run in which every recipe is a cookie.
+fn cookie_jar() -> Kitchen {
+    let kitchen = Kitchen::new();
+    let recipes = [
+        ["Dropped", "zorblet", "Bake."],
+        ["Walnut cookies", "flour,butter,walnuts", "Bake."],
+        ["Peanut cookies", "rice flour,peanut butter", "Bake."],
+        ["Egg cookies", "rice flour,eggs,nutmeg", "Bake."],
+        ["Milk cookies", "rice flour,buttermilk", "Bake."],
+        ["No-bake cookies", "rice flour,coconut milk", "Chill."],
+        ["Strange cookies", "rice flour,1 cup quibbet", "Bake."],
+    ];
+    build(&kitchen, "corpus", &recipes);
+    train_on_all(&kitchen, "run", "topics = 2\ndimension = 2");
+    kitchen
+}
+
+#[test]
+fn a_query_rules_foods_out_in_any_usual_form() {
+    let kitchen = cookie_jar();
+    for (queries, expected) in [
+        (&["cookies", "free range cookies", "non-vegetarian cookies"][..], "Egg Milk No-bake Peanut Strange Walnut"),
+        (
+            &["peanut-free cookies", "Peanut Free cookies", "'cookies -peanuts'", "cookies --exclude groundnuts"],
+            "Egg Milk No-bake Walnut",
+        ),
+        (
+            &["cookies without nuts", "'cookies, no nuts'", "cookies w/o any nuts", "cookies free from nuts"],
+            "Egg Milk No-bake",
+        ),
+        (
+            &["eggless cookies", "no egg cookies", "egg free from scratch cookies", "without eggs but cookies"],
+            "Milk No-bake Peanut Walnut",
+        ),
+        (
+            &[
+                "vegan cookies",
+                "egg and dairy free cookies",
+                "egg dairy free cookies",
+                "cookies that don\\'t contain eggs or milk",
+                "cookies without eggs milk",
+                "egg/lactose-free cookies",
+                "cookies no eggs or dairy",
+                "nondairy cookies --exclude egg",
+            ],
+            "No-bake Peanut",
+        ),
+        (
+            &[
+                "egg, dairy and nut free cookies",
+                "cookies, no eggs, milk, peanut butter or walnuts",
+                "fat-free eggless dairy-free cookies no peanuts",
+            ],
+            "No-bake",
+        ),
+        (&["dairyfree cookies", "cookies without lactose", "chocolate milk-free cookies"], "Egg No-bake Peanut"),
+    ] {
+        for query in queries {
+            let found = search(&kitchen, query);
+            let mut names: Vec<_> = titles(&found).iter().map(|title| title.trim_end_matches(" cookies")).collect();
+            names.sort_unstable();
+            assert_eq!(names.join(" "), expected, "{query}");
+        }
+    }
+    let found = search(&kitchen, "no-bake cookies");
+    assert_eq!((titles(&found)[0], &found["excluded"]), ("No-bake cookies", &json!([])));
+    let found = search(&kitchen, "cookies without egg --ranking bm25 --top 1");
+    assert_eq!([&found["unreadable"], &found["recipes"][0]["missing"]], [&json!(1), &json!([])]);
+    let ask = "recipe search --model run --corpus corpus";
+    kitchen.fails(0, &format!("{ask} eggless cookies"), "Excluded: egg");
+    for typo in ["cookies without penuts", "penut-free cookies", "no penuts cookies", "cookies --exclude penuts"] {
+        kitchen.fails(2, &format!("{ask} {typo}"), "peanut");
+    }
+    kitchen.fails(2, &format!("{ask} nut-free"), "0 words");
+
+    let by_finder = kitchen.json("recipe find --corpus corpus --ingredients walnuts --must-use walnuts");
+    assert_eq!(search(&kitchen, "walnut")["recipes"][0]["id"], by_finder["recipes"][0]["id"]);
+}
+
+#[test]
+fn a_food_is_found_by_its_other_names_after_the_very_word() {
+    let kitchen = Kitchen::new();
+    let recipes = [
+        ["Zucchini bread", "zucchini,flour", "Grate the zucchini."],
+        ["Stew", "courgettes,green onions,flour", "Simmer."],
+        ["Salad", "green beans,red onion,eggplant", "Toss."],
+        ["Pancake", "scallions,flour,eggplant", "Fry."],
+    ];
+    build(&kitchen, "corpus", &recipes);
+    train_on_all(&kitchen, "run", "topics = 2\ndimension = 2");
+    for ranking in ["topics", "bm25", "tfidf"] {
+        let found = search(&kitchen, &format!("courgette --top 2 --ranking {ranking}"));
+        assert!(titles(&found).contains(&"Stew") && titles(&found).contains(&"Zucchini bread"), "{found}");
+    }
+    let found = search(&kitchen, "courgette");
+    assert_eq!(titles(&found)[..2], ["Stew", "Zucchini bread"]);
+    assert_eq!([&found["aliases"], &found["recipes"][1]["missing"]], [&json!(["zucchini"]), &json!([])]);
+    assert_eq!(titles(&search(&kitchen, "scallion --ranking bm25")), ["Pancake", "Stew"]);
+    let found = search(&kitchen, "aubergine spring onion");
+    assert_eq!((titles(&found)[0], &found["warnings"]), ("Pancake", &json!([])));
 }

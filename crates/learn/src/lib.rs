@@ -15,6 +15,7 @@ mod fit;
 mod layers;
 pub mod leaderboard;
 mod matrix;
+mod negation;
 mod optimise;
 pub mod predictor;
 pub mod ranker;
@@ -31,6 +32,7 @@ pub mod writer;
 pub use declaration::Declaration;
 pub use device::{DeviceChoice, Hardware};
 pub use experiment::Experiment;
+pub use negation::Wishes;
 pub use run::{Evaluation, Manifest, Trained, evaluate, score_line};
 pub use t5::{BASE_FILES, Base};
 

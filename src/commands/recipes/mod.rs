@@ -7,6 +7,7 @@ mod corpus_match;
 mod corpus_starter;
 mod demo_serve;
 mod eval;
+mod exclude;
 mod experiment;
 mod explain;
 mod export;

@@ -3,16 +3,18 @@ use std::path::PathBuf;
 use docket_base::Result;
 use docket_base::progress::counted;
 use docket_corpus::Corpus;
+use docket_learn::Wishes;
 use docket_learn::topics::{Found, Library, Ranking, Request, Results};
 use serde_json::json;
 
-use super::inputs::{ModelOptions, Names};
+use super::exclude::Exclude;
+use super::inputs::{ModelOptions, Names, foods, line_index};
 use crate::context::Context;
 use crate::report::Report;
 
 const TOPICS_SHOWN: usize = 3;
 
-/// Search recipes for dishes that combine ingredients or other words
+/// Search recipes for dishes that combine ingredients or other words, as in: cookies without nuts
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -22,6 +24,8 @@ pub struct Args {
     /// A folder that `corpus build` wrote
     #[arg(long, value_name = "DIR")]
     corpus: PathBuf,
+    #[command(flatten)]
+    exclude: Exclude,
     /// topics, bm25 or tfidf [default: the one that validation selected]
     #[arg(long, value_name = "NAME", value_parser = ranking)]
     ranking: Option<Ranking>,
@@ -57,10 +61,22 @@ fn falloff(typed: &str) -> Result<f32, &'static str> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (corpus, phrases) = (Corpus::open(&context.input(&self.corpus))?, self.words.all());
+        let corpus = Corpus::open(&context.input(&self.corpus))?;
+        let foods = foods(&corpus.lexicon()?)?;
+        let typed = self.words.all();
+        let Wishes { wanted: phrases, unwanted } = Wishes::read(&typed, &foods);
+        let exclusion = foods.exclusion(&[self.exclude.names, unwanted].concat())?;
+        let screen = if exclusion.is_empty() { None } else { line_index(&corpus, &foods)?.screen(&exclusion) };
         let model = self.model.locate(context)?;
-        let request =
-            Request { phrases: &phrases, falloff: self.falloff, ranking: self.ranking, top: self.display.top.into() };
+        let request = Request {
+            phrases: &phrases,
+            falloff: self.falloff,
+            ranking: self.ranking,
+            top: self.display.top.into(),
+            lexicons: foods.lexicons(),
+            exclusion: &exclusion,
+            screen,
+        };
         let results = Library::open(&model.path, &corpus, Context::cache("search"))?.search(&request)?;
         let heading = format!(
             "Searched {} for {} ({} ranking, {:.1} ms)",
@@ -70,7 +86,7 @@ impl Args {
             results.milliseconds
         );
         let mut json = json!(results);
-        json["query"] = json!(phrases);
+        json["query"] = json!(typed);
         Ok(Report::new(json, self.display.show(heading, &results)))
     }
 }
@@ -80,6 +96,9 @@ impl Display {
         let cards = (1..).zip(&results.recipes).map(|(place, it)| format!("{place}. {}", self.card(it).join("\n   ")));
         let mut parts: Vec<_> = [heading].into_iter().chain(cards).collect();
         parts.extend(results.recipes.is_empty().then(|| "No recipe was found.".to_owned()));
+        if !results.aliases.is_empty() {
+            parts.push(format!("Also found as: {}.", results.aliases.join(", ")));
+        }
         parts.extend(results.warnings.iter().map(|warning| format!("! {warning}")));
         parts.join("\n\n")
     }

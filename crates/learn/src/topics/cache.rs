@@ -1,12 +1,11 @@
 //! The index of a corpus under a model: built once, kept in a file, and built again if that is stale or damaged.
 
-use std::fs::{self, DirEntry};
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use docket_base::output::StagedFile;
 use docket_base::{IoContext, Result, progress};
-use docket_corpus::{Catalog, Corpus};
+use docket_corpus::{Catalog, Corpus, cache};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::index::{self, FORMAT, Index};
@@ -17,8 +16,6 @@ use crate::files::{CONFIG, WEIGHTS};
 use crate::text;
 
 const EXTENSION: &str = "index";
-/// Older indexes are removed.
-const MOST_KEPT: usize = 8;
 
 /// A corpus to search with a model.
 pub struct Library<'a> {
@@ -48,13 +45,14 @@ impl<'a> Library<'a> {
             return Ok((answer, None));
         }
         let shelf = self.build()?;
-        let failure = self.path.as_ref().and_then(|path| keep(&shelf, path).err());
+        let failure = self.path.as_ref().and_then(|path| cache::keep(path, shelf.bytes()).err());
         let warning = failure.map(|error| format!("Every search will index the corpus again: {error}"));
         Ok((ask(&Index::new(&shelf)?)?, warning))
     }
 
     fn build(&self) -> Result<Shelf> {
         let (model, mut reader) = (TopicModel::load(self.model)?, Reader::new());
+        // In this order, a recipe's row in the index is its public id.
         let mut ids: Vec<u32> = self.corpus.index()?.details.iter().map(|details| details.id).collect();
         ids.sort_unstable();
         let read =
@@ -63,19 +61,6 @@ impl<'a> Library<'a> {
         let recipes = bar.wrap_iter(ids.into_iter()).map(read).collect::<Result<Vec<_>>>()?;
         index::build(&model, &reader, &recipes, self.binding)
     }
-}
-
-fn keep(shelf: &Shelf, path: &Path) -> Result<()> {
-    // It holds the words of a corpus that may be private.
-    StagedFile::private(path)?.holding(shelf.bytes())?.replace()?;
-    let folder = path.parent().expect("it was joined to a folder");
-    let is_index = |entry: &DirEntry| entry.path().extension() == Some(EXTENSION.as_ref());
-    let dated = |entry: DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
-    let mut kept: Vec<_> = fs::read_dir(folder).reading(folder)?.flatten().filter(is_index).filter_map(dated).collect();
-    kept.sort_unstable();
-    // Another search may have removed one first.
-    kept.iter().rev().skip(MOST_KEPT).for_each(|(_, path)| _ = fs::remove_file(path));
-    Ok(())
 }
 
 /// Of the model's two files. Every query pays for it, so it is a fast hash and not SHA-256.

@@ -1,5 +1,6 @@
 //! Topics and word vectors from recipe text, and the search of a corpus with them.
 
+mod aliases;
 mod cache;
 mod declaration;
 mod evaluate;
@@ -28,6 +29,7 @@ pub use keywords::Topic;
 pub use ranking::Ranking;
 pub use search::{Found, Request, Results};
 pub(crate) use train::train;
+pub(crate) use words::written;
 
 use crate::checkpoint::Checkpoint;
 use crate::export::CardText;
@@ -200,8 +202,9 @@ impl TextModel for TopicModel {
                 "\n## Topics\n\n| name | share | keywords |\n|---|--:|---|\n{}",
                 topics.iter().map(row).collect::<String>()
             ),
-            limits: "The search matches words, and cannot exclude one: it is no guard against an allergen. Stop words \
-                     and word endings are English. Related words are those used in like recipes, not synonyms.",
+            limits: "The search matches words. An exclusion goes by a recipe's title and lines, and cannot know what is \
+                     in a bought product. Stop words and word endings are English. Beyond the lexicon's aliases, \
+                     related words are those used in like recipes, not synonyms.",
         }
     }
 }

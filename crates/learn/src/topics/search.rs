@@ -3,15 +3,19 @@
 use std::time::Instant;
 
 use docket_base::{Error, Result};
-use docket_corpus::Text;
+use docket_corpus::{Exclusion, Lexicon, Text, Understood};
+use docket_search::Screen;
 use serde::Serialize;
 
+use super::aliases::Aliases;
 use super::index::Index;
 use super::ranking::Word;
 use super::words::{Reader, written};
 use super::{Library, Ranking, Topic, greatest};
 
 const MOST_WORDS: usize = 100;
+/// What a score is worth if it needs an alias. Recipes with the very words stay ahead, and those that lack one behind.
+const ALIAS_WEIGHT: f32 = 0.7;
 
 pub struct Request<'a> {
     /// Words, or phrases whose words should stand in one line. Commas part them too.
@@ -21,22 +25,35 @@ pub struct Request<'a> {
     /// In place of the model's default.
     pub ranking: Option<Ranking>,
     pub top: usize,
+    /// For their aliases.
+    pub lexicons: &'a [Lexicon],
+    pub exclusion: &'a Exclusion<'a>,
+    /// The corpus's rows as the exclusion judges them, unless it is empty.
+    pub screen: Option<Screen>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Results {
     /// None if a topic was browsed.
     pub ranking: Option<Ranking>,
     pub searched: usize,
     /// To open the index or build it, rank, and read the results' text.
     pub milliseconds: f64,
+    /// The other names under which these recipes have the query's foods.
+    pub aliases: Vec<String>,
+    pub excluded: Vec<Understood>,
+    /// The recipes that were left out only because docket cannot tell whether they hold an excluded food.
+    pub unreadable: usize,
     pub warnings: Vec<String>,
     pub recipes: Vec<Found>,
 }
 
 #[derive(Serialize)]
 pub struct Found {
+    /// As `recipe find` and a dataset give it.
     pub id: u32,
+    #[serde(skip)]
+    catalog_id: u32,
     #[serde(flatten)]
     pub text: Text,
     pub score: f32,
@@ -52,6 +69,13 @@ pub struct Share {
     pub share: f32,
 }
 
+/// The rows of the index that fail an exclusion.
+#[derive(Default)]
+struct Barred {
+    rows: Vec<usize>,
+    unreadable: usize,
+}
+
 impl Library<'_> {
     pub fn search(&self, request: &Request) -> Result<Results> {
         let (started, reader) = (Instant::now(), Reader::new());
@@ -61,14 +85,44 @@ impl Library<'_> {
             let help = format!("give from 1 to {MOST_WORDS}; numbers and words such as \"the\" do not count");
             return Err(Error::input(format!("the query has {count} words to search for"), help));
         }
+        let Barred { rows: barred, unreadable } = self.barred(request.screen.as_ref())?;
         self.answer(started, |index| {
-            let words = Word::look_up(index, &reader, &phrases, request.falloff)?;
             let ranking = request.ranking.unwrap_or(index.about.ranking);
-            let best = greatest(ranking.scores(index, &words), request.top);
-            let absent = typed(&words, |word| word.uses.is_empty());
-            let warnings = absent.iter().map(|word| absence(index, word)).collect::<Result<_>>()?;
-            Ok(Results { ranking: Some(ranking), warnings, ..results(index, best, &words) })
+            let as_typed = Word::look_up(index, &reader, &phrases, request.falloff)?;
+            let aliases = Aliases::find(index, &reader, &as_typed, &phrases, request.lexicons)?;
+            let words = aliases.by_any_name(&as_typed);
+            let mut scores = ranking.scores(index, &aliases.by_own_name(&as_typed));
+            if !aliases.is_empty() {
+                let with_aliases = ranking.scores(index, &words);
+                scores.iter_mut().zip(with_aliases).for_each(|(score, other)| *score = score.max(ALIAS_WEIGHT * other));
+            }
+            barred.iter().for_each(|&row| scores[row] = 0.0);
+            let best = greatest(scores, request.top);
+            let mut warnings = request.exclusion.remarks(unreadable);
+            for word in typed(&words, |word| word.uses.is_empty()) {
+                warnings.push(absence(index, &word)?);
+            }
+            Ok(Results {
+                ranking: Some(ranking),
+                aliases: aliases.used_in(&Vec::from_iter(best.iter().map(|&(row, _)| row))),
+                excluded: request.exclusion.understood().to_vec(),
+                unreadable,
+                warnings,
+                ..results(index, best, &words)
+            })
         })
+    }
+
+    fn barred(&self, screen: Option<&Screen>) -> Result<Barred> {
+        let mut barred = Barred::default();
+        let Some(screen) = screen else { return Ok(barred) };
+        for (own_row, corpus_row) in self.corpus.index()?.rows_by_id().into_iter().enumerate() {
+            if !screen.allows(corpus_row as usize) {
+                barred.rows.push(own_row);
+                barred.unreadable += usize::from(screen.is_unreadable(corpus_row as usize));
+            }
+        }
+        Ok(barred)
     }
 
     /// The recipes in which the topic of that number weighs most.
@@ -83,7 +137,7 @@ impl Library<'_> {
     fn answer(&self, started: Instant, ask: impl Fn(&Index) -> Result<Results>) -> Result<Results> {
         let (mut results, unkept) = self.with_index(ask)?;
         for found in &mut results.recipes {
-            found.text = self.catalog.text(found.id)?;
+            found.text = self.catalog.text(found.catalog_id)?;
         }
         let generated = self.corpus.description.generated.then(|| docket_corpus::finder::GENERATED.to_owned());
         results.warnings.extend(unkept.into_iter().chain(generated));
@@ -101,10 +155,10 @@ fn results(index: &Index, best: Vec<(usize, f32)>, words: &[Word]) -> Results {
         };
         let topics = recipe.mixture().filter(|&(_, weight)| weight > 0.0).map(share).collect();
         let missing = typed(words, |word| word.use_in(row as u32).is_none());
-        Found { id: recipe.id, text: Text::default(), score, missing, topics }
+        Found { id: row as u32, catalog_id: recipe.id, text: Text::default(), score, missing, topics }
     };
     let recipes = best.into_iter().map(found).collect();
-    Results { ranking: None, searched: index.recipes.len(), milliseconds: 0.0, warnings: Vec::new(), recipes }
+    Results { searched: index.recipes.len(), recipes, ..Results::default() }
 }
 
 fn typed(words: &[Word], is_wanted: impl Fn(&Word) -> bool) -> Vec<String> {

@@ -76,10 +76,16 @@ impl Reader {
     }
 
     /// None for a stop word or a number, and several for a script that is written without spaces.
-    pub fn terms_of(&self, word: &str) -> Vec<String> {
-        let counts = |stem: &String| stem.len() > 1 && !stem.starts_with(char::is_numeric);
-        let (stems, stemmer) = (stems(word).into_iter().filter(counts), Stemmer::create(Algorithm::English));
-        stems.filter(|stem| !self.stop_words.contains(stem)).map(|stem| stemmer.stem(&stem).into_owned()).collect()
+    pub fn stems_of(&self, text: &str) -> Vec<String> {
+        let mut stems = stems(text);
+        stems.retain(|stem| stem.len() > 1 && !stem.starts_with(char::is_numeric) && !self.stop_words.contains(stem));
+        stems
+    }
+
+    /// Those stems, less their English endings.
+    pub fn terms_of(&self, text: &str) -> Vec<String> {
+        let stemmer = Stemmer::create(Algorithm::English);
+        self.stems_of(text).iter().map(|stem| stemmer.stem(stem).into_owned()).collect()
     }
 
     /// A recipe's words, in order.
