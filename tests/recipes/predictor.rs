@@ -166,3 +166,25 @@ fn one_layer_and_the_reference_protocol_both_learn() {
         );
     }
 }
+
+#[test]
+fn no_suggestion_holds_an_excluded_food_or_an_unknown_one() {
+    let kitchen = Kitchen::new();
+    let names = ["sesame oil", "tahini", "buttermilk", "coconut milk", "quibbet", "eggplant"];
+    let recipe =
+        |id: usize| json!({ "id": id, "ingredients": ["rice", "salt", names[id % names.len()]] }).to_string() + "\n";
+    kitchen.write("own.jsonl", String::from_iter((0..60).map(recipe)));
+    kitchen.json("corpus build own.jsonl --canonical --out corpus");
+    kitchen.train_predictor("run", "hold_out = false");
+    let suggested = |options: &str| {
+        let answer = kitchen.json(&format!("recipe complete --model run rice salt {options}"));
+        let names = answer["suggestions"].as_array().unwrap().iter().map(|it| it["ingredient"].as_str().unwrap());
+        let mut names = Vec::from_iter(names);
+        names.sort_unstable();
+        json!([names, answer["unreadable"]])
+    };
+    assert_eq!(suggested("")[0].as_array().unwrap().len(), 6);
+    assert_eq!(suggested("--exclude sesame milk egg shellfish"), json!([["coconut_milk", "eggplant"], 1]));
+    assert_eq!(suggested("--exclude sesame,milk --top 2")[0], json!(["coconut_milk", "eggplant"]));
+    kitchen.fails(2, "recipe complete --model run rice salt --exclude sesme", "sesame");
+}

@@ -38,6 +38,18 @@ fn a_writer_keeps_to_the_ingredients_and_a_seed_fixes_its_words() {
     assert!(opened["instructions"][0].as_str().unwrap().starts_with("Fry 2 éggs </s> and "), "{opened}");
     assert_eq!(opened["invented"], json!(["eggs"]));
 
+    let unguided = |options: &str| {
+        let write = |seed| kitchen.json(&format!("recipe write --model run rice --unguided --seed {seed} {options}"));
+        String::from_iter((0..12).map(|seed| write(seed)["instructions"].to_string()))
+    };
+    let names_any =
+        |text: String| ["butter", "milk", "cheddar", "egg ", "eggs", "onion"].iter().any(|it| text.contains(it));
+    assert!(names_any(unguided("")) && !names_any(unguided("--exclude dairy,egg onions")));
+    assert_eq!(with("--seed 3 --exclude peanut"), written["instructions"]);
+    kitchen.fails(2, &format!("{ask} --exclude dairy"), "\"zucchini, cheddar\" holds an excluded food");
+    kitchen.fails(2, &format!("{ask} xyzzy --exclude peanut"), "cannot tell whether");
+    kitchen.fails(2, &format!("{ask} --opening 'Fry the bacon' --exclude pork"), "the opening names an excluded food");
+
     kitchen.fails(0, "recipe write --model run pasta xyzzy", "\"xyzzy\" is not a known ingredient");
     kitchen.fails(2, "recipe write --model run 12", "give from 1 to");
     kitchen.fails(2, &format!("{ask} --temperature nan"), "from 0 to 2");

@@ -1,10 +1,11 @@
 use docket_base::{Error, Result};
-use docket_corpus::Resolver;
+use docket_corpus::{Lexicon, Resolver};
 use docket_learn::predictor::Predictor;
 use docket_search::MAX_PANTRY;
 use serde_json::json;
 
-use super::inputs::{ModelOptions, Names, lexicon};
+use super::exclude::Exclude;
+use super::inputs::{ModelOptions, Names, foods, lexicon};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -15,6 +16,8 @@ pub struct Args {
     names: Names,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    exclude: Exclude,
     /// How many suggestions
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     top: u16,
@@ -28,10 +31,16 @@ impl Args {
             let message = format!("the number of different ingredients is {}", given.len());
             return Err(Error::input(message, format!("give from 2 to {MAX_PANTRY}")));
         }
-        let suggestions = predictor.complete(&given, self.top.into())?;
-        let given: Vec<_> = given.iter().map(|&id| predictor.vocabulary.name(id)).collect();
-        let lines =
-            suggestions.iter().map(|found| format!("{:>7.3}  {}", found.score, found.ingredient.replace('_', " ")));
-        Ok(Report::from_lines(json!({ "context": given, "suggestions": suggestions }), lines))
+        let foods = foods(&Lexicon::default())?;
+        let exclusion = foods.exclusion(&self.exclude.names)?;
+        let completion = predictor.complete_without(&given, &exclusion, self.top.into())?;
+
+        let mut json = json!(completion);
+        json["context"] = given.iter().map(|&id| predictor.vocabulary.name(id)).collect();
+        json["excluded"] = json!(exclusion.understood());
+        let suggestions = completion.suggestions.iter();
+        let lines = suggestions.map(|found| format!("{:>7.3}  {}", found.score, found.ingredient.replace('_', " ")));
+        let notes = exclusion.remarks(completion.unreadable).into_iter().map(|remark| format!("! {remark}"));
+        Ok(Report::from_lines(json, lines.chain(notes)))
     }
 }

@@ -1,8 +1,10 @@
 use docket_base::{Error, Result};
+use docket_corpus::{Exclusion, Verdict};
 use docket_learn::writer::{NOTICE, Request, TEMPERATURE, Writer};
 use serde_json::json;
 
-use super::inputs::{ModelOptions, Names};
+use super::exclude::Exclude;
+use super::inputs::{ModelOptions, Names, foods};
 use crate::context::Context;
 use crate::report::{self, Report};
 
@@ -16,6 +18,8 @@ pub struct Args {
     names: Names,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    exclude: Exclude,
     /// The words to start with
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     opening: String,
@@ -50,11 +54,26 @@ fn lines(typed: &str, writer: &Writer) -> Vec<String> {
     pieces.map(|(_, piece)| piece.to_owned()).collect()
 }
 
+/// The steps are to use every ingredient, so none may fail the exclusion.
+fn check_ingredients(lines: &[String], exclusion: &Exclusion) -> Result<()> {
+    let message = match exclusion.judge(None, lines, None) {
+        Verdict::Allowed => return Ok(()),
+        Verdict::Holds(line) => format!("the ingredient {line:?} holds an excluded food"),
+        Verdict::Unreadable(line) => {
+            format!("docket cannot tell whether the ingredient {line:?} holds an excluded food")
+        }
+    };
+    Err(Error::input(message, "leave it out or name another, or change --exclude"))
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let writer = Writer::load(&self.model.locate(context)?.path)?;
-        let checklist =
-            writer.checklist(&Vec::from_iter(self.names.all().iter().flat_map(|typed| lines(typed, &writer))));
+        let foods = foods(&writer.lexicon)?;
+        let exclusion = foods.exclusion(&self.exclude.names)?;
+        let typed = self.names.all();
+        check_ingredients(&typed, &exclusion)?;
+        let checklist = writer.checklist(&Vec::from_iter(typed.iter().flat_map(|typed| lines(typed, &writer))));
         let given = checklist.labels();
         if !(1..=MOST_INGREDIENTS).contains(&given.len()) {
             let message = format!("the number of different ingredients is {}", given.len());
@@ -67,8 +86,10 @@ impl Args {
             report::note(&format!("{unknown:?} is not a known ingredient, so the steps may leave it out"));
         }
         let Self { seed, temperature, .. } = self;
-        let request = Request { opening: &self.opening, seed, temperature, guided: !self.unguided };
-        let mut heading = Some(format!("{NOTICE}\n\nIngredients: {}\n\n", given.join(", ")));
+        let request =
+            Request { opening: &self.opening, seed, temperature, guided: !self.unguided, exclusion: Some(&exclusion) };
+        let excluded = String::from_iter(exclusion.understood().iter().map(|it| format!("{it}\n")));
+        let mut heading = Some(format!("{NOTICE}\n\nIngredients: {}\n{excluded}\n", given.join(", ")));
         let text = writer.write(&checklist, &request, |piece| {
             if !context.json {
                 report::stream(&(heading.take().unwrap_or_default() + piece));
@@ -82,6 +103,7 @@ impl Args {
             "generated": true,
             "notice": NOTICE,
             "ingredients": given,
+            "excluded": exclusion.understood(),
             "instructions": Vec::from_iter(text.lines()),
             "unused": checklist.unused(&ticks),
             "invented": ticks.invented,

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use burn::prelude::Device;
 use docket_base::{Document, Result, document};
-use docket_corpus::Vocabulary;
+use docket_corpus::{Exclusion, Verdict, Vocabulary};
 use docket_search::Ingredient;
 use rand::SeedableRng;
 use schemars::JsonSchema;
@@ -49,6 +49,13 @@ pub struct Suggestion {
     pub ingredient: String,
     /// The raw logit.
     pub score: f32,
+}
+
+#[derive(Default, Serialize)]
+pub struct Completion {
+    pub suggestions: Vec<Suggestion>,
+    /// The names that were passed over because docket cannot tell whether they hold an excluded food.
+    pub unreadable: usize,
 }
 
 /// A trained predictor, on the CPU.
@@ -91,5 +98,21 @@ impl Predictor {
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let suggestion = |(id, score)| Suggestion { ingredient: self.vocabulary.name(id).to_owned(), score };
         Ok(ranked.into_iter().take(top).map(suggestion).collect())
+    }
+
+    /// The same, of the ingredients that `exclusion` allows.
+    pub fn complete_without(&self, context: &[Ingredient], exclusion: &Exclusion, top: usize) -> Result<Completion> {
+        let mut completion = Completion::default();
+        for suggestion in self.complete(context, usize::MAX)? {
+            if completion.suggestions.len() == top {
+                break;
+            }
+            match exclusion.judge_name(&suggestion.ingredient) {
+                Verdict::Allowed => completion.suggestions.push(suggestion),
+                Verdict::Holds(_) => {}
+                Verdict::Unreadable(_) => completion.unreadable += 1,
+            }
+        }
+        Ok(completion)
     }
 }

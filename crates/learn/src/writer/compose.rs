@@ -2,7 +2,7 @@
 
 use burn::tensor::activation::softmax;
 use docket_base::{Error, Result};
-use docket_corpus::Checklist;
+use docket_corpus::{Checklist, Exclusion};
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 
@@ -26,6 +26,15 @@ pub struct Request<'a> {
     pub temperature: f32,
     /// If false, the model's own sample stands.
     pub guided: bool,
+    /// No step names a food that this excludes, guided or not.
+    pub exclusion: Option<&'a Exclusion<'a>>,
+}
+
+impl Request<'_> {
+    fn allows(&self, text: &str) -> bool {
+        let Some(exclusion) = self.exclusion else { return true };
+        as_lines(text).split(['.', '\n']).all(|sentence| exclusion.judge_prose(sentence).is_allowed())
+    }
 }
 
 /// The text so far, as the decoder holds it.
@@ -46,6 +55,9 @@ impl Writer {
     /// The steps, one a line. `emit` is given that text piece by piece, as it is settled.
     pub fn write(&self, checklist: &Checklist, request: &Request, mut emit: impl FnMut(&str)) -> Result<String> {
         let mut text = Vec::from_iter(request.opening.split_whitespace()).join(" ");
+        if !request.allows(&text) {
+            return Err(Error::input("the opening names an excluded food", "change the opening, or the exclusion"));
+        }
         let mut opening = [vec![PAD], self.model.tokens.encode(&text)].concat();
         if opening.len() > self.model.max_tokens {
             let message = format!("the opening leaves no room in the model's {} tokens", self.model.max_tokens);
@@ -63,7 +75,7 @@ impl Writer {
         let mut shown = as_lines(&text);
         emit(&shown);
         while page.past.len() < self.model.max_tokens {
-            let Some(sentence) = self.next_sentence(&mut page, checklist, &shown, request)? else { break };
+            let Some(sentence) = self.next_sentence(&mut page, checklist, &text, request)? else { break };
             text += &sentence.text;
             let before = std::mem::replace(&mut shown, as_lines(&text));
             emit(&shown[before.len()..]);
@@ -82,10 +94,16 @@ impl Writer {
         text: &str,
         request: &Request,
     ) -> Result<Option<Sentence>> {
-        let mut guide = request.guided.then(|| Guide::new(self, checklist, text));
+        let mut guide = request.guided.then(|| Guide::new(self, checklist, &as_lines(text)));
         for _ in 0..ROUNDS {
             let (mut drafts, past) = self.draft(page, guide.as_ref(), request.temperature)?;
-            if let Some(row) = guide.as_mut().map_or(Some(0), |guide| guide.pick(&drafts)) {
+            // A draft may finish a word or a name that the text began.
+            let mut allowed = drafts.iter().enumerate().filter(|(_, it)| request.allows(&format!("{text}{}", it.text)));
+            let picked = match &mut guide {
+                Some(guide) => guide.pick(allowed),
+                None => allowed.next().map(|(row, _)| row),
+            };
+            if let Some(row) = picked {
                 let sentence = drafts.swap_remove(row);
                 page.past = past.select(&[row], page.past.len() + sentence.ids.len());
                 page.latest = sentence.ids[sentence.ids.len() - 1];

@@ -32,7 +32,7 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
     let bar = progress::steps("writing", 2 * count as u64);
     let written = |guided: bool| -> Result<Vec<String>> {
         let write = |(seed, (_, checklist)): (usize, &&Case)| {
-            let request = Request { opening: "", seed: seed as u32, temperature: TEMPERATURE, guided };
+            let request = Request { opening: "", seed: seed as u32, temperature: TEMPERATURE, guided, exclusion: None };
             writer.write(checklist, &request, |_| {}).inspect(|_| bar.inc(1))
         };
         cases.par_iter().enumerate().map(write).collect()

@@ -91,13 +91,17 @@ impl<'a> Guide<'a> {
         }
     }
 
-    /// The best draft that will do. If there is none, the guide pulls harder at the next ones.
-    pub fn pick(&mut self, drafts: &[Sentence]) -> Option<usize> {
-        let merits = drafts.iter().enumerate().filter_map(|(row, draft)| Some((row, self.merit(draft)?)));
-        let best = merits.min_by(|one, other| other.1.total_cmp(&one.1)).map(|(row, _)| row);
-        let ends_early = best.is_some_and(|row| drafts[row].is_last() && self.news(&drafts[row]) < self.wanted.len());
-        (self.pull, self.is_ending) = (self.pull * FURTHER_PULL, self.is_ending || ends_early);
-        best.filter(|_| !ends_early)
+    /// The row of the best draft that will do. If there is none, the guide pulls harder at the next ones.
+    pub fn pick<'d>(&mut self, drafts: impl Iterator<Item = (usize, &'d Sentence)>) -> Option<usize> {
+        let merits = drafts.filter_map(|(row, draft)| Some((self.merit(draft)?, row, draft)));
+        let best = merits.min_by(|one, other| other.0.total_cmp(&one.0));
+        self.pull *= FURTHER_PULL;
+        let (_, row, draft) = best?;
+        if draft.is_last() && self.news(draft) < self.wanted.len() {
+            self.is_ending = true;
+            return None;
+        }
+        Some(row)
     }
 
     fn news(&self, draft: &Sentence) -> usize {

@@ -45,6 +45,8 @@ impl Document for Config {
 /// A trained writer, on the CPU.
 pub struct Writer {
     model: Seq2Seq,
+    /// The one that it was trained with.
+    pub lexicon: Lexicon,
     normaliser: Normaliser,
     /// The tokens that name an ingredient by themselves.
     naming_tokens: Vec<u32>,
@@ -65,7 +67,7 @@ impl Writer {
         let nothing = Checklist::new(&normaliser, &[]);
         let names = |piece: &String| piece.starts_with(' ') && !nothing.tick(piece).invented.is_empty();
         let naming_tokens = (0..).zip(&model.pieces).filter(|(_, piece)| names(piece)).map(|(id, _)| id).collect();
-        Ok(Self { model, normaliser, naming_tokens, scored_recipes })
+        Ok(Self { model, lexicon, normaliser, naming_tokens, scored_recipes })
     }
 
     pub fn checklist(&self, lines: &[String]) -> Checklist<'_> {
