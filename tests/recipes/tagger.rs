@@ -11,6 +11,32 @@ fn tags(item: &Value) -> Vec<&str> {
     tags
 }
 
+fn withheld(item: &Value) -> Vec<&str> {
+    item["withheld"].as_array().unwrap().iter().map(|it| it["tag"].as_str().unwrap()).collect()
+}
+
+/// Trains `run` on all of these recipes.
+fn train_on(recipes: impl Iterator<Item = Value>) -> Kitchen {
+    let kitchen = Kitchen::new();
+    kitchen.write("own.jsonl", String::from_iter(recipes.map(|recipe| format!("{recipe}\n"))));
+    kitchen.json("corpus build own.jsonl --out corpus");
+    kitchen.write("all.toml", "model = 'tagger'\nhold_out = false");
+    kitchen.json("train all.toml --corpus corpus --out run --device cpu");
+    kitchen
+}
+
+fn tag(kitchen: &Kitchen, recipe: Value) -> Value {
+    kitchen.write("one.jsonl", recipe.to_string());
+    kitchen.json("recipe tag one.jsonl --model run")[0].take()
+}
+
+/// Leaves `run` as the first release wrote a tagger.
+fn forget_stand_ins(kitchen: &Kitchen) {
+    let mut config = kitchen.read_json("run/config.json");
+    config.as_object_mut().unwrap().remove("stand_ins").unwrap();
+    kitchen.write("run/config.json", config.to_string());
+}
+
 #[test]
 fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     let kitchen = Kitchen::with_starter(600);
@@ -25,8 +51,9 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     let pairs = || cases.iter().zip(tagged.as_array().unwrap());
     assert!(pairs().count() == cases.len() && pairs().all(|(case, item)| case["title"] == item["title"]));
     let overlap = |(case, item)| {
-        let shared = tags(item).iter().filter(|tag| tags(case).contains(tag)).count();
-        shared as f64 / (tags(case).len() + tags(item).len() - shared) as f64
+        let chosen = [tags(item), withheld(item)].concat();
+        let shared = chosen.iter().filter(|tag| tags(case).contains(tag)).count();
+        shared as f64 / (tags(case).len() + chosen.len() - shared) as f64
     };
     assert!((pairs().map(overlap).sum::<f64>() / cases.len() as f64 - jaccard["value"].as_f64().unwrap()).abs() < 1e-9);
     let confidence = tagged[0]["confidence"][tags(&tagged[0])[0]].as_f64().unwrap();
@@ -93,4 +120,71 @@ fn a_tagger_needs_tags_and_a_sound_declaration() {
     kitchen.json("corpus build few.jsonl --out few");
     kitchen.json("train tagger --corpus few --out run --device cpu");
     assert_eq!(kitchen.json("recipe tag plain.jsonl --model run")[0]["tags"], json!(["Quick"]));
+}
+
+#[test]
+fn no_diet_tag_is_given_that_a_line_contradicts() {
+    let all = [
+        "Fat Free",
+        "Kosher",
+        "No Sugar Added",
+        "No-Cook",
+        "Non-Alcoholic",
+        "Peanut Free",
+        "Tree Nut Free",
+        "Vegan",
+        "Wheat/Gluten-Free",
+        "Zorblet Free",
+        "free-of-something",
+        "lactose",
+        "no-shell-fish",
+        "vegetarian",
+    ];
+    let kitchen = train_on((0..40).map(|id| json!({ "id": id, "ingredients": ["rice"], "tags": all })));
+    let unreadable = all.into_iter().filter(|tag| !["No-Cook", "Zorblet Free", "free-of-something"].contains(tag));
+    for (title, lines, expected) in [
+        ("Rice", vec!["rice", "1 eggplant", "nutmeg"], vec![]),
+        ("Rice", vec!["2 tbsp canola or peanut oil"], vec!["Fat Free", "Peanut Free"]),
+        ("Walnut rice", vec!["rice"], vec!["Fat Free", "Tree Nut Free"]),
+        ("Rice", vec!["4 anchovies"], vec!["Vegan", "vegetarian"]),
+        ("Rice", vec!["prawns"], vec!["Kosher", "Vegan", "no-shell-fish", "vegetarian"]),
+        ("Rice", vec!["butter"], vec!["Fat Free", "Vegan", "lactose"]),
+        ("Rice", vec!["beef", "butter"], vec!["Fat Free", "Kosher", "Vegan", "lactose", "vegetarian"]),
+        ("Rice", vec!["spaghetti", "brown sugar", "rum"], vec!["No Sugar Added", "Non-Alcoholic", "Wheat/Gluten-Free"]),
+        ("Rice", vec!["rice", "1 cup quibbet"], unreadable.collect()),
+    ] {
+        let tagged = tag(&kitchen, json!({ "title": title, "ingredients": lines }));
+        let given = all.into_iter().filter(|tag| !expected.contains(tag) && *tag != "Zorblet Free");
+        assert_eq!(tags(&tagged), Vec::from_iter(given), "{title}: {lines:?}");
+        assert_eq!(withheld(&tagged).len(), expected.len() + 1);
+    }
+}
+
+#[test]
+fn a_missing_time_or_method_is_no_evidence() {
+    // The few recipes that lack a field are all "lazy", as if their source had lost it.
+    let recipe = |id: usize| match id % 24 {
+        0 => json!({ "id": id, "ingredients": ["rice"], "tags": ["rice", "lazy", "15-minutes-or-less"] }),
+        _ => json!({
+            "ingredients": ["rice"], "minutes": 5 + id % 200, "tags": ["rice", "4-hours-or-less", "20 steps or less"],
+            "steps": vec![format!("Stir it well, and then leave it alone for {id} seconds."); 1 + id % 19],
+        }),
+    };
+    let kitchen = train_on((0..960).map(recipe));
+    let check = || {
+        let bare = tag(&kitchen, json!({ "ingredients": ["rice"] }));
+        assert_eq!(tags(&bare), ["rice"], "{bare}");
+        assert_eq!(tags(&tag(&kitchen, recipe(1))), ["20 steps or less", "4-hours-or-less", "rice"]);
+    };
+    check();
+    forget_stand_ins(&kitchen);
+    check();
+}
+
+#[test]
+fn a_diet_that_is_more_than_a_list_of_foods_is_withheld_where_it_surely_fails() {
+    let all = ["glutenfrei", "halal", "keto", "paleo", "parve", "sin lactosa", "végétarien"];
+    let kitchen = train_on((0..40).map(|id| json!({ "id": id, "ingredients": ["rice"], "tags": all })));
+    assert_eq!(tags(&tag(&kitchen, json!({ "ingredients": ["spinach"] }))), all);
+    assert!(tags(&tag(&kitchen, json!({ "ingredients": ["bacon", "flour", "milk"] }))).is_empty());
 }

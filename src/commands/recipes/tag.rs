@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use docket_base::Result;
-use docket_corpus::{Columns, Written};
-use docket_learn::tagger::Tagger;
+use docket_base::progress::counted;
+use docket_corpus::{Columns, Lexicon, Written};
+use docket_learn::tagger::{Tagged, Tagger};
 use serde_json::{Map, json};
 
-use super::inputs::ModelOptions;
+use super::inputs::{ModelOptions, foods};
 use crate::context::Context;
 use crate::report::{self, Report};
 
@@ -32,13 +33,22 @@ impl Args {
             report::note("no recipe has steps, so the tags are less sure; --column steps=NAME names their column");
         }
         let tagger = Tagger::load(&self.model.locate(context)?.path)?;
-        let tagged: Vec<_> = recipes.iter().map(|recipe| &recipe.title).zip(tagger.tag(&recipes)?).collect();
-        let items = tagged.iter().map(|(title, tags)| {
+        let foods = foods(&Lexicon::default())?;
+        let tagged: Vec<_> = recipes.iter().map(|recipe| &recipe.title).zip(tagger.tag(&recipes, &foods)?).collect();
+        let withheld = tagged.iter().map(|(_, it)| it.withheld.len()).sum();
+        if withheld > 0 && !context.json {
+            report::note(&format!(
+                "withheld {} that the text does not bear out; --json says why",
+                counted(withheld, "tag")
+            ));
+        }
+        let items = tagged.iter().map(|(title, Tagged { tags, withheld })| {
             let rounded = |confidence: f32| (f64::from(confidence) * 1e4).round() / 1e4;
             let confidence = Map::from_iter(tags.iter().map(|&(tag, it)| (tag.to_owned(), json!(rounded(it)))));
-            json!({ "title": title, "tags": Vec::from_iter(tags.iter().map(|(tag, _)| tag)), "confidence": confidence })
+            let names = Vec::from_iter(tags.iter().map(|(tag, _)| tag));
+            json!({ "title": title, "tags": names, "confidence": confidence, "withheld": withheld })
         });
-        let lines = (1..).zip(&tagged).map(|(number, (title, tags))| {
+        let lines = (1..).zip(&tagged).map(|(number, (title, Tagged { tags, .. }))| {
             let tags = Vec::from_iter(tags.iter().map(|(tag, confidence)| format!("{tag} {confidence:.2}")));
             format!("{number}. {}\n   {}", title.as_deref().unwrap_or("(no title)"), tags.join(", "))
         });

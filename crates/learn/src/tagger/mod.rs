@@ -1,8 +1,10 @@
 //! The tagger: from a recipe's name, minutes, ingredients and steps to a set of tags.
 
+mod claims;
 mod declaration;
 mod direct;
 mod sequence;
+mod stand_ins;
 mod tags;
 mod train;
 
@@ -10,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use docket_base::{Document, Error, Result, document, progress};
-use docket_corpus::Written;
+use docket_corpus::{Foods, Written};
 use docket_receipt::facts::Score;
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -25,7 +27,9 @@ use crate::files::{CONFIG, WEIGHTS};
 use crate::statistics::mean;
 use crate::t5::{self, Seq2Seq, joined};
 use crate::text::{self, Answer, TextModel};
+use claims::Claim;
 use direct::Direct;
+use stand_ins::StandIns;
 use tags::Tags;
 
 pub const MODEL: &str = "tagger";
@@ -42,6 +46,9 @@ pub struct Config {
     /// By id, commonest first.
     #[schemars(length(min = 1))]
     tags: Vec<String>,
+    /// What is tried in place of a time or steps that a recipe lacks.
+    #[serde(default)]
+    stand_ins: StandIns,
     model: FormConfig,
 }
 
@@ -64,21 +71,37 @@ enum Model {
 /// A trained tagger, on the CPU.
 pub struct Tagger {
     tags: Tags,
+    stand_ins: StandIns,
     model: Model,
+}
+
+/// One recipe's tags, the surest first.
+#[derive(Default)]
+pub struct Tagged<'a> {
+    /// Each with its confidence.
+    pub tags: Vec<(&'a str, f32)>,
+    pub withheld: Vec<Withheld<'a>>,
+}
+
+/// A tag that the model chose, but that the recipe does not bear out.
+#[derive(Serialize)]
+pub struct Withheld<'a> {
+    pub tag: &'a str,
+    pub reason: String,
 }
 
 impl Tagger {
     /// From a run or a package.
     pub fn load(folder: &Path) -> Result<Self> {
         text::expect_kind(folder, MODEL)?;
-        let Config { tags, model } = document::read_json(&folder.join(CONFIG))?;
+        let Config { tags, stand_ins, model } = document::read_json(&folder.join(CONFIG))?;
         let model = match model {
             FormConfig::Direct(config) => {
                 Model::Direct(Direct::load(&config, tags.len(), &folder.join(WEIGHTS))?.into())
             }
             FormConfig::Sequence(config) => Model::Sequence(Seq2Seq::load(&config, folder)?.into()),
         };
-        Ok(Self { tags: Tags::new(tags), model })
+        Ok(Self { tags: Tags::new(tags), stand_ins, model })
     }
 
     fn checkpoint(&self) -> Result<Checkpoint> {
@@ -88,21 +111,30 @@ impl Tagger {
         }
     }
 
-    /// Each recipe's tags with their confidences, the surest first. Tags that a recipe already has play no part.
-    pub fn tag(&self, recipes: &[Written]) -> Result<Vec<Vec<(&str, f32)>>> {
-        let name = |mut guess: Guess| {
+    /// Tags that a recipe already has play no part.
+    pub fn tag(&self, recipes: &[Written], foods: &Foods) -> Result<Vec<Tagged<'_>>> {
+        let claims: Vec<_> = self.tags.names.iter().map(|tag| Claim::all_in(tag, foods)).collect();
+        let check = |(recipe, mut guess): (&Written, Guess)| {
             guess.sort_by(|one, other| other.1.total_cmp(&one.1));
-            guess.into_iter().map(|(id, confidence)| (self.tags.names[id].as_str(), confidence)).collect()
+            let mut tagged = Tagged::default();
+            for (id, confidence) in guess {
+                let tag = self.tags.names[id].as_str();
+                match claims[id].iter().find_map(|claim| claim.objection(recipe)) {
+                    Some(reason) => tagged.withheld.push(Withheld { tag, reason }),
+                    None => tagged.tags.push((tag, confidence)),
+                }
+            }
+            tagged
         };
-        Ok(self.guess(recipes)?.into_iter().map(name).collect())
+        Ok(recipes.par_iter().zip(self.guess(recipes)?).map(check).collect())
     }
 
     fn guess(&self, recipes: &[Written]) -> Result<Vec<Guess>> {
         let bar = progress::steps("tagging", recipes.len() as u64);
         let guess = |batch: &[Written]| {
             let guesses = match &self.model {
-                Model::Direct(model) => model.guess(batch),
-                Model::Sequence(model) => sequence::guess(model, &self.tags, batch),
+                Model::Direct(model) => model.guess(batch, &self.stand_ins),
+                Model::Sequence(model) => sequence::guess(model, &self.tags, batch, &self.stand_ins),
             };
             guesses.inspect(|_| bar.inc(batch.len() as u64))
         };
@@ -156,10 +188,12 @@ impl TextModel for Tagger {
             instructions: ["Fry the onion in butter.", "Add the tomatoes, and simmer."].map(String::from).into(),
             tags: Vec::new(),
         };
-        let (question, commonest) = (sequence::source(&recipe), self.tags.names.iter().take(COMMONEST));
+        let question = sequence::source(&recipe, recipe.total_minutes);
+        let commonest = self.tags.names.iter().take(COMMONEST);
         Ok(vec![match &self.model {
             Model::Direct(model) => {
-                Answer { question, values: commonest.cloned().zip(model.probabilities(&[recipe])?).collect() }
+                let probabilities = model.probabilities(&[recipe], &self.stand_ins)?.concat();
+                Answer { question, values: commonest.cloned().zip(probabilities).collect() }
             }
             Model::Sequence(model) => model.answer(&question, &joined(commonest.map(|tag| tags::key(tag))))?,
         }])
@@ -182,8 +216,9 @@ impl TextModel for Tagger {
             scoring: "Each held-out recipe's own tags are compared with the model's. A `validation` score is of the \
                       trial that chose the form, beside the forms that lost.",
             more: String::new(),
-            limits: "The tags are guesses at what the sources' authors would have written. Never rely on one for an \
-                     allergy or a diet: a recipe with wheat in it may be tagged gluten-free.",
+            limits: "The tags are guesses at what the sources' authors would have written. docket withholds a diet tag \
+                     that the recipe's text contradicts; the weights alone do not. Neither knows what is in a bought \
+                     product, so never rely on a tag for an allergy.",
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The sequence forms: a T5 reads the recipe and writes its tags as a list.
 
+use std::collections::BTreeMap;
+
 use docket_base::Result;
 use docket_corpus::Written;
 
+use super::stand_ins::StandIns;
 use super::tags::{Tags, key};
 use super::{Declaration, Form, Guess};
 use crate::fit::Fitted;
@@ -11,8 +14,8 @@ use crate::t5::{self, Base, Course, SEPARATOR, Sample, Seq2Seq, joined};
 use crate::text::Recipes;
 
 /// The steps come last, since a long source is cut.
-pub(super) fn source(recipe: &Written) -> String {
-    let (name, minutes) = (recipe.title.as_deref().unwrap_or_default(), recipe.total_minutes);
+pub(super) fn source(recipe: &Written, minutes: Option<f32>) -> String {
+    let name = recipe.title.as_deref().unwrap_or_default();
     let minutes = minutes.map_or("unknown".into(), |minutes| format!("{minutes:.0}"));
     let (ingredients, steps) = (recipe.ingredients.join(", "), joined(&recipe.instructions));
     format!("name: {name} minutes: {minutes} ingredients: {ingredients} steps: {steps}").to_lowercase()
@@ -32,7 +35,10 @@ pub(super) fn train(
         if form == Form::Frequency {
             ids.sort_unstable();
         }
-        Sample { parts: vec![source(recipe)], target: joined(ids.into_iter().map(|id| &keys[id])) }
+        Sample {
+            parts: vec![source(recipe, recipe.total_minutes)],
+            target: joined(ids.into_iter().map(|id| &keys[id])),
+        }
     };
     let course = Course {
         settings: &declaration.t5,
@@ -49,9 +55,29 @@ pub(super) fn train(
     t5::train(&course, job)
 }
 
+/// For each recipe, what the model says of it at most of the times that it may take.
+pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+    let sources_of = |recipe| Vec::from_iter(stand_ins.times_of(recipe).into_iter().map(|it| source(recipe, it)));
+    let sources: Vec<_> = recipes.iter().map(sources_of).collect();
+    let mut lists = Vec::new();
+    for batch in sources.concat().chunks(recipes.len()) {
+        lists.extend(write_lists(model, tags, batch)?);
+    }
+    let mut lists = lists.into_iter();
+    Ok(sources.iter().map(|own| majority(lists.by_ref().take(own.len()).collect())).collect())
+}
+
+/// The tags that most of the lists have, each with its mean confidence over them all.
+fn majority(lists: Vec<Guess>) -> Guess {
+    let mut votes = BTreeMap::<usize, Vec<f32>>::new();
+    lists.iter().flatten().for_each(|&(id, confidence)| votes.entry(id).or_default().push(confidence));
+    votes.retain(|_, confidences| 2 * confidences.len() > lists.len());
+    votes.into_iter().map(|(id, confidences)| (id, confidences.iter().sum::<f32>() / lists.len() as f32)).collect()
+}
+
 /// A tag's confidence is the probability of its tokens, after the tags before it. What is no known tag is left out.
-pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written]) -> Result<Vec<Guess>> {
-    let sources: Vec<_> = recipes.iter().map(|recipe| model.ids(&source(recipe))).collect();
+fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<Guess>> {
+    let sources: Vec<_> = sources.iter().map(|source| model.ids(source)).collect();
     let read = |output: Vec<(u32, f32)>| {
         let mut guess = Guess::new();
         for run in output.split(|&(id, _)| id == t5::END || model.pieces[id as usize].trim() == SEPARATOR) {
@@ -62,4 +88,10 @@ pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written]) -> Result
         guess
     };
     Ok(model.greedy(&Vec::from_iter(sources.iter().map(Vec::as_slice)))?.into_iter().map(read).collect())
+}
+
+#[test]
+fn a_tag_needs_most_of_the_lists() {
+    let lists = vec![vec![(0, 0.5), (1, 1.0)], vec![(0, 1.0), (2, 1.0)], vec![(3, 1.0)]];
+    assert_eq!(majority(lists), [(0, 0.5)]);
 }

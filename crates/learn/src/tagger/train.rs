@@ -3,6 +3,7 @@
 use docket_base::{Error, Result, document};
 use docket_receipt::facts::Score;
 
+use super::stand_ins::StandIns;
 use super::tags::Tags;
 use super::{Config, Declaration, Form, MODEL, Model, Tagger, direct, sequence};
 use crate::Trained;
@@ -77,6 +78,7 @@ fn candidate(
         let (config, fitted) = sequence::train(declaration, form, base, &tags, recipes, job)?;
         (super::FormConfig::Sequence(config), fitted.map(|model| Model::Sequence(Box::new(model))))
     };
-    let config = Config { tags: tags.names.clone(), model: form_config };
-    Ok(Candidate { form, config, tagger: Tagger { tags, model: fitted.network }, log: fitted.log })
+    let stand_ins = StandIns::learn(&recipes[0].recipes);
+    let config = Config { tags: tags.names.clone(), stand_ins: stand_ins.clone(), model: form_config };
+    Ok(Candidate { form, config, tagger: Tagger { tags, stand_ins, model: fitted.network }, log: fitted.log })
 }

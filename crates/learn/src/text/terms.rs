@@ -40,7 +40,14 @@ impl TermList {
         Self::of_counts(documents.iter().fold(FxHashMap::default(), count), documents.len(), most)
     }
 
-    /// The same, from how many of the `documents` have each term.
+    /// About the mean of the documents' vectors, worked out from how rare each term is.
+    pub(crate) fn mean_vector(&self) -> Sparse {
+        let share = |idf: f32| (1.0 - idf).exp();
+        let usual_length = self.0.iter().map(|&(_, idf)| share(idf) * idf * idf).sum::<f32>().sqrt();
+        (0..).zip(&self.0).map(|(id, &(_, idf))| (id, share(idf) * idf / usual_length)).collect()
+    }
+
+    /// The same as `learn`, from how many of the `documents` have each term.
     pub(crate) fn of_counts<'a>(
         counts: impl IntoIterator<Item = (&'a String, usize)>,
         documents: usize,

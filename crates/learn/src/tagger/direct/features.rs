@@ -3,6 +3,7 @@
 use docket_corpus::{Written, stems};
 use rayon::prelude::*;
 
+use crate::tagger::stand_ins::Sizes;
 use crate::text::{Sparse, TermList, Terms};
 
 /// A recipe is told as over or not over each of these, since tags often draw such a line.
@@ -13,6 +14,8 @@ pub const MEASURES: usize = MINUTES.len() + 2 * ITEMS.len() + WORDS.len();
 
 /// The lengths of the vectors of title, ingredients and steps. That of the measures is 1.
 const FIELD_WEIGHTS: [f32; 3] = [0.45, 0.55, 0.63];
+const TITLE: usize = 0;
+const STEPS: usize = 2;
 
 fn fields(recipe: &Written) -> [Vec<String>; 3] {
     let terms = |text: &String| {
@@ -48,21 +51,35 @@ impl Features {
         Self { fields: lists.each_ref().map(place), width }
     }
 
-    pub fn of(&self, recipe: &Written) -> Sparse {
-        let sign = |is_over: bool| if is_over { 1.0 } else { -1.0 } / (MEASURES as f32).sqrt();
-        // What is not stated is on neither side of any line.
-        let side = |count: usize| move |line: usize| if count == 0 { 0.0 } else { sign(count > line) };
-        let words = recipe.instructions.iter().map(|step| step.matches(' ').count() + 1).sum();
-        let measures = [
-            &MINUTES.map(|line| recipe.total_minutes.map_or(0.0, |minutes| sign(minutes > line)))[..],
-            &ITEMS.map(side(recipe.ingredients.len())),
-            &ITEMS.map(side(recipe.instructions.len())),
-            &WORDS.map(side(words)),
-        ];
-        let terms =
-            self.fields.iter().zip(fields(recipe)).zip(FIELD_WEIGHTS).flat_map(|(((start, known), terms), scale)| {
-                known.weigh(&terms).into_iter().map(move |(id, weight)| (start + id, scale * weight))
-            });
-        (0..).zip(measures.concat()).chain(terms).collect()
+    /// The terms of an average title, and those of average steps.
+    pub fn usual_terms(&self, lists: &[TermList; 3]) -> [Sparse; 2] {
+        [TITLE, STEPS].map(|field| self.placed(field, lists[field].mean_vector()).collect())
     }
+
+    fn placed(&self, field: usize, vector: Sparse) -> impl Iterator<Item = (u32, f32)> {
+        let (start, _) = self.fields[field];
+        vector.into_iter().map(move |(id, weight)| (start + id, FIELD_WEIGHTS[field] * weight))
+    }
+
+    pub fn of(&self, recipe: &Written) -> Sparse {
+        [measures(recipe, Sizes::of(recipe)), self.terms(recipe)].concat()
+    }
+
+    pub fn terms(&self, recipe: &Written) -> Sparse {
+        let fields = fields(recipe).into_iter().enumerate();
+        fields.flat_map(|(field, terms)| self.placed(field, self.fields[field].1.weigh(&terms))).collect()
+    }
+}
+
+pub fn measures(recipe: &Written, sizes: Sizes) -> Sparse {
+    let sign = |is_over: bool| if is_over { 1.0 } else { -1.0 } / (MEASURES as f32).sqrt();
+    // What is not stated is on neither side of any line.
+    let side = |count: usize| move |line: usize| if count == 0 { 0.0 } else { sign(count > line) };
+    let measures = [
+        &MINUTES.map(|line| sizes.minutes.map_or(0.0, |minutes| sign(minutes > line)))[..],
+        &ITEMS.map(side(recipe.ingredients.len())),
+        &ITEMS.map(side(sizes.steps)),
+        &WORDS.map(side(sizes.words)),
+    ];
+    (0..).zip(measures.concat()).collect()
 }

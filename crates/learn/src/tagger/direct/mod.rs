@@ -14,17 +14,18 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::stand_ins::StandIns;
 use super::tags::Tags;
 use super::{Declaration, Form, Guess};
 use crate::checkpoint::{Checkpoint, unfit};
 use crate::fit::{Fitted, Schedule, fit};
 use crate::layers::{Init, Noise, to_host};
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, add_scaled};
 use crate::optimise::Optimiser;
 use crate::run::Job;
 use crate::stream;
 use crate::text::{Recipes, Sparse, TermList};
-use features::{Features, MEASURES};
+use features::{Features, MEASURES, measures};
 use head::{Head, Teacher};
 use ridge::Labelled;
 
@@ -73,6 +74,9 @@ pub(super) struct Direct {
     /// Of the training recipes that have each tag.
     shares: Vec<f32>,
     head: Head,
+    /// What an average title adds to ridge's estimates. It stands in for a missing one.
+    by_usual_title: Vec<f32>,
+    by_usual_steps: Vec<f32>,
 }
 
 fn head_input(ridge: &Matrix, features: &Sparse) -> Vec<f32> {
@@ -80,6 +84,11 @@ fn head_input(ridge: &Matrix, features: &Sparse) -> Vec<f32> {
 }
 
 impl Direct {
+    fn new(config: &Config, features: Features, ridge: Matrix, shares: Vec<f32>, head: Head) -> Self {
+        let [by_usual_title, by_usual_steps] = features.usual_terms(&config.terms).map(|terms| ridge.mix(&terms));
+        Self { features, ridge, shares, head, by_usual_title, by_usual_steps }
+    }
+
     pub fn load(config: &Config, tags: usize, path: &Path) -> Result<Self> {
         let (features, mut checkpoint) = (Features::new(&config.terms), Checkpoint::read(path)?);
         let mut take = |name: &str, shape: &[usize]| match checkpoint.0.remove(name) {
@@ -89,7 +98,7 @@ impl Direct {
         let ridge = Matrix { rows: features.width, columns: tags, values: take(RIDGE, &[features.width, tags])? };
         let shares = take(SHARES, &[tags])?;
         let head = Head::new(&shares, &mut Init { rng: stream(0, [0; 3]), device: &Device::flex() });
-        Ok(Self { features, ridge, shares, head: checkpoint.fill(head, HEAD, path)? })
+        Ok(Self::new(config, features, ridge, shares, checkpoint.fill(head, HEAD, path)?))
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint> {
@@ -99,14 +108,39 @@ impl Direct {
         Ok(checkpoint)
     }
 
-    /// A row for each recipe, by tag.
-    pub fn probabilities(&self, recipes: &[Written]) -> Result<Vec<f32>> {
-        let inputs: Vec<_> = recipes.iter().map(|recipe| head_input(&self.ridge, &self.features.of(recipe))).collect();
-        to_host(sigmoid(self.head.forward(&Vec::from_iter(inputs.iter().map(Vec::as_slice)), &mut Noise::off())))
+    /// By tag, for each recipe: the mean over the sizes that it may have.
+    pub fn probabilities(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Vec<f32>>> {
+        let inputs: Vec<_> = recipes.iter().map(|recipe| self.head_inputs(recipe, stand_ins)).collect();
+        let all = Vec::from_iter(inputs.iter().flatten().map(Vec::as_slice));
+        let outputs = to_host(sigmoid(self.head.forward(&all, &mut Noise::off())))?;
+        let mut rows = outputs.chunks(self.shares.len());
+        let mean = |count: usize| {
+            let mut mean = vec![0.0; self.shares.len()];
+            rows.by_ref().take(count).for_each(|row| add_scaled(&mut mean, 1.0 / count as f32, row));
+            mean
+        };
+        Ok(inputs.iter().map(Vec::len).map(mean).collect())
     }
 
-    pub fn guess(&self, recipes: &[Written]) -> Result<Vec<Guess>> {
-        Ok(self.probabilities(recipes)?.chunks(self.shares.len()).map(choose).collect())
+    fn head_inputs(&self, recipe: &Written, stand_ins: &StandIns) -> Vec<Vec<f32>> {
+        // Ridge is linear, so the words are read only once.
+        let mut by_words = self.ridge.mix(&self.features.terms(recipe));
+        if recipe.title.is_none() {
+            add_scaled(&mut by_words, 1.0, &self.by_usual_title);
+        }
+        if recipe.instructions.is_empty() {
+            add_scaled(&mut by_words, 1.0, &self.by_usual_steps);
+        }
+        let input = |sizes| {
+            let mut input = head_input(&self.ridge, &measures(recipe, sizes));
+            add_scaled(&mut input[MEASURES..], 1.0, &by_words);
+            input
+        };
+        stand_ins.sizes_of(recipe).into_iter().map(input).collect()
+    }
+
+    pub fn guess(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+        Ok(self.probabilities(recipes, stand_ins)?.iter().map(|row| choose(row)).collect())
     }
 
     pub fn by_ridge_alone(&self, recipe: &Written) -> Vec<usize> {
@@ -164,7 +198,8 @@ pub(super) fn train(
     let teacher = Teacher { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
     let work = (settings, seed, rows, job.corpus.catalog()?.edition()?);
     let fitted = fit(&teacher, &schedule, &work, job, first, optimiser)?;
-    Ok((config, fitted.map(|head| Direct { features, ridge, shares, head: head.to_device(&Device::flex()) })))
+    let fitted = fitted.map(|head| Direct::new(&config, features, ridge, shares, head.to_device(&Device::flex())));
+    Ok((config, fitted))
 }
 
 #[test]
