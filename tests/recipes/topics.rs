@@ -280,6 +280,7 @@ fn a_query_rules_foods_out_in_any_usual_form() {
                 "vegan cookies",
                 "egg and dairy free cookies",
                 "egg dairy free cookies",
+                "cookies no eggs, dairy free",
                 "cookies that don\\'t contain eggs or milk",
                 "cookies without eggs milk",
                 "egg/lactose-free cookies",

@@ -1,6 +1,7 @@
 //! Parts what a query or a tag asks for from what it rules out: "cookies without nuts", "peanut-free", "vegan".
 
 use docket_corpus::{Foods, stems};
+use rustc_hash::FxHashSet;
 
 /// Words or pairs of words, with commas between.
 type List = &'static str;
@@ -64,12 +65,8 @@ impl Wishes {
         let phrases = parser.wanted.chunk_by(|one, other| one.phrase == other.phrase);
         let wanted = phrases.map(|phrase| Vec::from_iter(phrase.iter().map(|word| &*word.typed)).join(" ")).collect();
         let names = parser.unwanted.iter().flat_map(|name| if name == "fat" { FATS } else { name }.split(", "));
-        let mut unwanted = Vec::new();
-        for name in names.map(str::to_owned) {
-            if !unwanted.contains(&name) {
-                unwanted.push(name);
-            }
-        }
+        let mut seen = FxHashSet::default();
+        let unwanted = names.filter(|name| seen.insert(*name)).map(str::to_owned).collect();
         Self { wanted, unwanted }
     }
 }
@@ -94,11 +91,10 @@ fn words(phrases: &[String], foods: &Foods) -> Vec<Word> {
     let mut follows_comma = false;
     let parts = phrases.iter().flat_map(|phrase| phrase.split_inclusive([',', ';']));
     for (phrase, part) in parts.enumerate() {
-        let spelt_out = format!(" {part}").replace("w/o", "without").replace('/', " or ").replace('&', " and ");
+        let spelt_out = part.replace("w/o", "without").replace('/', " or ").replace('&', " and ");
         for typed in spelt_out.split_whitespace().flat_map(|piece| parted(piece, foods)) {
-            words.push(Word {
-                lowercase: typed.to_lowercase().replace(['\'', '’'], ""), typed, phrase, follows_comma
-            });
+            let lowercase = typed.to_lowercase().replace(['\'', '’'], "");
+            words.push(Word { typed, lowercase, phrase, follows_comma });
             follows_comma = false;
         }
         follows_comma |= part.ends_with([',', ';']);
@@ -240,8 +236,10 @@ impl Parser<'_> {
             let (name, rest) = self.rest.split_at(self.name_starting(self.rest).unwrap_or(1));
             self.rule_out(name, &name[..1]);
             self.rest = rest;
-            let is_listed = rest.first().is_some_and(|next| next.follows_comma || next.is_in(OFTEN_AVOIDED))
-                && self.name_starting(rest).is_some();
+            // The list may end in the other form, as in "no nuts, dairy free".
+            self.skip(SUFFIXES);
+            let may_be_listed = self.rest.first().is_some_and(|next| next.follows_comma || next.is_in(OFTEN_AVOIDED));
+            let is_listed = may_be_listed && self.name_starting(self.rest).is_some();
             if !self.skip(CONJUNCTIONS) && !is_listed {
                 return;
             }
