@@ -75,6 +75,7 @@ def time_queries() -> None:
         ("a search within the process", [results["milliseconds"] for results, _, _ in runs]),
         ("the whole command", [1000 * seconds for _, seconds, _ in runs]),
         ("its CPU time", [1000 * cpu for _, _, cpu in runs]),
+        ("the same, without nuts", [1000 * docket(*search, *query, "--exclude", "nuts")[2] for query in queries]),
     ]:
         print(f"{label}: {statistics.median(times):.1f} ms median, {statistics.quantiles(times, n=20)[-1]:.1f} ms p95")
 
