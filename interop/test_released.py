@@ -94,7 +94,7 @@ def test_its_corpora_runs_and_packages_answer(old):
     old("index", "verify", "out/index", "--corpus", "corpus")
     old("train", "ease", "--corpus", "small-corpus", "--out", "runs/ease")
     old("recipe", "complete", "--model", "out/model", *PANTRY)
-    old("recipe", "neighbors", "--model", "runs/predictor", "garlic")
+    old("recipe", "neighbors", "--model", "runs/ease", "garlic")
     old("recipe", "topics", "--model", "out/topics")
     old("recipe", "search", "--model", "out/topics", "--corpus", "small-corpus", "garlic")
     old("recipe", "write", "--model", "out/writer", *PANTRY)
