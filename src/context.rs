@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use docket_audit::Keys;
 use docket_base::{Error, Result};
+use docket_gate::policy::BuiltIn;
 use docket_hub::{HUGGING_FACE, Hub};
 use docket_local_hub::{LocalHub, Options};
+use docket_publish::{Session, WriteLock};
 use docket_receipt::{KeyChoice, Receipt, SecretKey, Workspace};
-use docket_release::policy::BuiltIn;
-use docket_release::{Desk, Keys, Pen};
 use include_dir::{Dir, include_dir};
 
 /// Names the folder for downloaded models and search indexes. Set to nothing, it turns the cache off.
@@ -127,17 +128,17 @@ impl Context {
         Hub::new(url.as_deref().unwrap_or(HUGGING_FACE), docket_hub::stored_token())
     }
 
-    pub fn desk_with_pen(&self) -> Result<(Desk, Pen)> {
-        Desk::open_with_pen(&self.workspace, self.connect()?, built_in_policies(), SecretKey::load()?)
+    pub fn session_for_writing(&self) -> Result<(Session, WriteLock)> {
+        Session::open_for_writing(&self.workspace, self.connect()?, built_in_policies(), SecretKey::load()?)
     }
 
-    /// With a pen only if the command is to publish, so a dry run needs no key and writes nothing.
-    pub fn desk(&self, publish: bool) -> Result<(Desk, Option<Pen>)> {
+    /// With the lock only if the command is to publish, so a dry run needs no key and writes nothing.
+    pub fn session(&self, publish: bool) -> Result<(Session, Option<WriteLock>)> {
         if publish {
-            return self.desk_with_pen().map(|(desk, pen)| (desk, Some(pen)));
+            return self.session_for_writing().map(|(session, lock)| (session, Some(lock)));
         }
         let signer = SecretKey::find().ok().flatten().map(|key| key.public());
-        Ok((Desk::open(&self.workspace, self.connect()?, built_in_policies(), signer)?, None))
+        Ok((Session::open(&self.workspace, self.connect()?, built_in_policies(), signer)?, None))
     }
 
     /// One folder of the cache, unless that is turned off.

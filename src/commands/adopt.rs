@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
+use docket_audit::Event;
 use docket_base::Result;
 use docket_base::progress::counted;
+use docket_publish::adopt::{AdoptOptions, Adopted, adopt};
+use docket_publish::pull::pull;
 use docket_receipt::{Facts, RepoId};
-use docket_release::adopt::{AdoptOptions, Adopted, adopt};
-use docket_release::audit::Event;
-use docket_release::pull::pull;
 use serde_json::json;
 
 use super::plan_text;
@@ -32,9 +32,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (mut desk, pen) = context.desk_with_pen()?;
+        let (mut session, lock) = context.session_for_writing()?;
         let options = AdoptOptions { deep: self.deep, accept_tags: self.accept_tags, publish: self.publish };
-        let Adopted { repo, receipt } = adopt(&mut desk, &pen, &self.repo, options)?;
+        let Adopted { repo, receipt } = adopt(&mut session, &lock, &self.repo, options)?;
 
         let differences = match receipt.as_ref().map(|receipt| &receipt.facts) {
             Some(Facts::Adoption(facts)) => &facts.differences[..],
@@ -50,7 +50,7 @@ impl Args {
             }
         };
         // The adoption is signed by now, so it is shown even if the folder cannot take it.
-        let pulled = self.pull.as_ref().map(|folder| pull(&desk, &repo, &context.input(folder))).transpose();
+        let pulled = self.pull.as_ref().map(|folder| pull(&session, &repo, &context.input(folder))).transpose();
         let pulled = pulled.inspect_err(|_| note(&lines.join("\n")))?;
         if let Some(files) = &pulled {
             lines.extend(plan_text::shortened(files.iter().map(|file| format!("  pulled   {}", file.path)).collect()));

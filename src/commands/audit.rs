@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
+use docket_audit::{Audit, Event, Request, is_report};
 use docket_base::progress::counted;
 use docket_base::{IoContext, Result, document, output, visible};
 use docket_receipt::{Kind, Ledger, RepoId};
-use docket_release::audit::{Audit, Event, Request, is_report};
 
 use super::plan_text::shortened;
 use crate::context::Context;

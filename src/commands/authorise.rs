@@ -3,9 +3,10 @@ use std::path::PathBuf;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
+use docket_gate::Data;
+use docket_license::License;
 use docket_receipt::facts::Authorisation;
 use docket_receipt::{Draft, Inventory, Kind, folder};
-use docket_release::{Data, License};
 use serde_json::json;
 
 use crate::context::Context;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Exit, Result};
-use docket_release::bundle::{self, ALLOWLIST_FILE, LOCK_FILE, Packed, Survey};
+use docket_bundle::{self as bundle, ALLOWLIST_FILE, LOCK_FILE, Packed, Survey};
 use serde_json::json;
 
 use crate::context::Context;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use docket_base::Result;
+use docket_gate::policy;
 use docket_receipt::Receipt;
-use docket_release::policy;
 
 use crate::context::{Context, built_in_policies};
 

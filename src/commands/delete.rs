@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result};
+use docket_publish::delete::{self, DeletionPlan};
+use docket_publish::plan::ensure_expected;
 use docket_receipt::{Facts, Receipt, RepoId, Sha256};
-use docket_release::delete::{self, DeletionPlan};
-use docket_release::plan::ensure_expected;
 use serde_json::json;
 
 use super::plan_text;
@@ -41,15 +41,15 @@ impl Args {
                 "check which repo you mean to delete",
             ));
         }
-        let (mut desk, pen) = context.desk(self.publish)?;
-        let plan = delete::inspect(&mut desk, repo)?;
+        let (mut session, lock) = context.session(self.publish)?;
+        let plan = delete::inspect(&mut session, repo)?;
         plan.as_ref().map_or(Ok(()), |plan| ensure_expected(plan.digest, self.expect))?;
         let keep = self.keep.as_ref().map(|folder| context.output(folder));
-        let receipt = match (plan, pen) {
+        let receipt = match (plan, lock) {
             (Some(plan), None) => return Ok(self.dry_run(&plan)),
-            (Some(plan), Some(pen)) => Some(plan.delete(&mut desk, &pen, &self.reason, keep.as_deref())?),
-            (None, Some(pen)) => delete::record_absence(&mut desk, &pen, repo, &self.reason)?,
-            (None, None) => delete::ensure_recorded(&desk, repo).map(|()| None)?,
+            (Some(plan), Some(lock)) => Some(plan.delete(&mut session, &lock, &self.reason, keep.as_deref())?),
+            (None, Some(lock)) => delete::record_absence(&mut session, &lock, repo, &self.reason)?,
+            (None, None) => delete::ensure_recorded(&session, repo).map(|()| None)?,
         };
         Ok(match receipt {
             Some(receipt) => deleted(repo, &receipt),

@@ -2,8 +2,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result, document, output};
+use docket_publish::draft::draft;
 use docket_receipt::{RepoId, SecretKey, TrustFile};
-use docket_release::draft::draft;
 use serde_json::json;
 
 use super::key;

@@ -1,5 +1,5 @@
 use docket_base::Result;
-use docket_release::License;
+use docket_license::License;
 use serde_json::json;
 
 use crate::report::{Report, note};

@@ -2,10 +2,11 @@
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::visible;
+use docket_gate::Fault;
+use docket_publish::plan::Plan;
+use docket_publish::{Intent, describe_exposed};
 use docket_receipt::facts::{Difference, Gating};
 use docket_receipt::{Change, Check, Draft, Facts, HubId, Receipt};
-use docket_release::plan::{Intent, Plan};
-use docket_release::{Fault, describe_exposed};
 use serde_json::{Value, json};
 
 /// A longer list is cut short; `--json` has it all.

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
+use docket_audit::Event;
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result, output};
+use docket_publish::describe_exposed;
+use docket_publish::import::import;
 use docket_receipt::{Facts, Receipt, RepoId, SecretKey, oms};
-use docket_release::audit::Event;
-use docket_release::describe_exposed;
-use docket_release::import::import;
 use serde_json::json;
 
 use super::plan_text;

@@ -3,9 +3,9 @@ use std::process::Command;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
+use docket_publish::plan::ensure_expected;
+use docket_publish::{Manifest, Release, ReleaseOptions, adopt};
 use docket_receipt::{Check, CheckName, GitId, Receipt, RepoId, Sha256};
-use docket_release::plan::ensure_expected;
-use docket_release::{Manifest, Release, ReleaseOptions, adopt};
 use serde_json::json;
 
 use super::plan_text;
@@ -41,17 +41,17 @@ impl Args {
             return self.abandon(context, &manifest);
         }
         context.start_hub()?;
-        let (mut desk, pen) = context.desk(self.publish)?;
+        let (mut session, lock) = context.session(self.publish)?;
         let options = ReleaseOptions { overwrite: self.overwrite, expose_history: self.expose_history };
-        let release = Release::prepare(&mut desk, &manifest, options)?;
+        let release = Release::prepare(&mut session, &manifest, options)?;
         let digest = release.digest();
         digest.map_or(Ok(()), |digest| ensure_expected(digest, self.expect))?;
         let reload = |repo: &RepoId, commit: &GitId| reload(context, repo, commit);
         let reload = cfg!(feature = "recipes").then_some(&reload as _);
-        let receipts = pen.map(|pen| release.publish(&mut desk, &pen, reload)).transpose()?.flatten();
+        let receipts = lock.map(|lock| release.publish(&mut session, &lock, reload)).transpose()?.flatten();
 
-        let (mut lines, mut repos) = (vec![format!("Hub: {}", desk.hub_id.describe())], Vec::new());
-        if !desk.hub.has_token() {
+        let (mut lines, mut repos) = (vec![format!("Hub: {}", session.hub_id.describe())], Vec::new());
+        if !session.hub.has_token() {
             lines.push("No token was found, so private repos are hidden from this plan.".to_owned());
         }
         for (place, repo) in release.repos.iter().enumerate() {
@@ -87,7 +87,7 @@ impl Args {
             }
             (_, Some(receipts)) => (
                 "published",
-                format!("Published {}{}.", counted(receipts.len(), "repo"), plan_text::whereabouts(&desk.hub_id)),
+                format!("Published {}{}.", counted(receipts.len(), "repo"), plan_text::whereabouts(&session.hub_id)),
             ),
             (Some(digest), None) if !self.publish => (
                 "planned",
@@ -98,16 +98,16 @@ impl Args {
         lines.extend(
             [String::new()].into_iter().chain(digest.map(|digest| format!("Plan digest: {digest}"))).chain([closing]),
         );
-        let json = json!({ "status": status, "hub": desk.hub_id, "digest": digest, "repos": repos, "source_faults": source_faults });
+        let json = json!({ "status": status, "hub": session.hub_id, "digest": digest, "repos": repos, "source_faults": source_faults });
         Ok(Report::from_lines(json, lines).with_exit(release.verdict(self.publish).exit()))
     }
 
     fn abandon(&self, context: &Context, manifest: &Manifest) -> Result<Report> {
-        let (mut desk, pen) = context.desk_with_pen()?;
+        let (mut session, lock) = context.session_for_writing()?;
         let (mut lines, mut repos) = (Vec::new(), Vec::new());
         for entry in &manifest.repos {
             let publish = self.publish && entry.publish_receipts.unwrap_or(true);
-            let receipt: Option<Receipt> = adopt::abandon(&mut desk, &pen, &entry.id, publish)?;
+            let receipt: Option<Receipt> = adopt::abandon(&mut session, &lock, &entry.id, publish)?;
             match &receipt {
                 Some(receipt) => {
                     lines.push(format!("{}: given up as it stands", entry.id));

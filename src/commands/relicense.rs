@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Exit, Result};
+use docket_license::CARD;
+use docket_publish::ensure_distinct;
+use docket_publish::plan::{combined, ensure_expected};
+use docket_publish::relicense::{RelicenseFile, Relicensing, Replacement, Settings};
 use docket_receipt::{Receipt, RepoId, Sha256, TagName};
-use docket_release::card::CARD;
-use docket_release::ensure_distinct;
-use docket_release::plan::{combined, ensure_expected};
-use docket_release::relicense::{RelicenseFile, Relicensing, Replacement, Settings};
 use serde_json::{Value, json};
 
 use super::plan_text;
@@ -93,19 +93,19 @@ impl Args {
 
     pub fn run(self, context: &Context) -> Result<Report> {
         let requests = self.requests(context)?;
-        let (mut desk, pen) = context.desk(self.publish)?;
+        let (mut session, lock) = context.session(self.publish)?;
         let prepared: Vec<_> =
-            requests.iter().map(|(repo, settings)| Relicensing::prepare(&mut desk, repo, settings)).collect();
+            requests.iter().map(|(repo, settings)| Relicensing::prepare(&mut session, repo, settings)).collect();
         let digest =
             combined(prepared.iter().flatten().filter(|work| work.faults.is_empty()).map(|work| work.plan.digest));
         ensure_expected(digest, self.expect)?;
 
         let (mut lines, mut repos, mut failures) =
-            (vec![format!("Hub: {}", desk.hub_id.describe())], Vec::new(), Vec::new());
+            (vec![format!("Hub: {}", session.hub_id.describe())], Vec::new(), Vec::new());
         for ((repo, _), work) in requests.iter().zip(prepared) {
             lines.push(format!("\n{repo}"));
-            let done = work.and_then(|work| match &pen {
-                Some(pen) if work.faults.is_empty() => Ok((Some(work.publish(&mut desk, pen)?), work)),
+            let done = work.and_then(|work| match &lock {
+                Some(lock) if work.faults.is_empty() => Ok((Some(work.publish(&mut session, lock)?), work)),
                 _ => Ok((None, work)),
             });
             match done {
@@ -130,7 +130,7 @@ impl Args {
             false if failures.len() == requests.len() => "\nNothing can be relicensed.".to_owned(),
             false => format!("\nDry run of {good}{failed}: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
         });
-        let json = json!({ "published": self.publish, "hub": desk.hub_id, "digest": digest, "repos": repos });
+        let json = json!({ "published": self.publish, "hub": session.hub_id, "digest": digest, "repos": repos });
         Ok(Report::from_lines(json, lines).with_exit(failures.into_iter().max().unwrap_or(Exit::Done)))
     }
 }

@@ -16,7 +16,8 @@ impl Args {
         let schemas = [
             docket_receipt::schemas(),
             docket_links::schemas(),
-            docket_release::schemas(),
+            docket_publish::schemas(),
+            docket_bundle::schemas(),
             #[cfg(feature = "recipes")]
             super::recipes::schemas(),
         ];

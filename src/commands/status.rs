@@ -1,7 +1,7 @@
 use std::path::Path;
 
+use docket_audit::status;
 use docket_base::{Exit, Result, document, output};
-use docket_release::status;
 use serde_json::json;
 
 use crate::context::Context;

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
+use docket_audit::Keys;
+use docket_audit::verify::{self, Comparison, Revision};
 use docket_base::progress::counted;
 use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::folder::BOOKKEEPING;
 use docket_receipt::{KeyChoice, Kind, Receipt, TagName, Verdict, oms};
-use docket_release::Keys;
-use docket_release::verify::{self, Comparison, Revision};
 use serde_json::{Value, json};
 
 use crate::context::Context;

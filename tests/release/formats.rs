@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use docket_receipt::{Envelope, SecretKey};
+use docket_receipt::{Envelope, SecretKey, Signer};
 
 use crate::rig::*;
 
@@ -53,8 +53,9 @@ fn a_signed_receipt_must_still_fit_its_schema() {
         ("\"checks\":", &format!("\"deep\":{}{},\"checks\":", "[".repeat(999), "]".repeat(999)), "recursion limit"),
     ] {
         let envelope = Envelope::seal(statement.replace(old, new).as_bytes(), key.public().to_string(), |it| {
-            key.sign(it).to_vec()
-        });
+            key.sign(it).map(Vec::from)
+        })
+        .unwrap();
         rig.write("bad.json", serde_json::to_string(&envelope).unwrap());
         assert_says(&rig.run(2, "verify model --receipt bad.json"), &["bad.json", phrase]);
     }
@@ -65,4 +66,11 @@ fn an_oversized_file_is_refused_unread() {
     let rig = Rig::new();
     fs::File::create(rig.path("huge.json")).unwrap().set_len(1 << 34).unwrap();
     assert_says(&rig.run(2, "verify model --receipt huge.json"), &["huge.json is larger than the limit of 64 MiB"]);
+}
+
+#[test]
+fn the_licenses_folder_is_what_docket_uses() {
+    let read = |path: &str| fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
+    assert_eq!(read("licenses/licenses.toml"), read("crates/license/licenses.toml"));
+    assert_eq!(read("licenses/CC-BY-NC-4.0.txt"), Rig::new().run(0, "license cc-by-nc-4.0"));
 }

@@ -2,6 +2,22 @@
 //!
 //! hf-hub makes the plain writes. Reads, uploads and commits use reqwest, because hf-hub cannot be anonymous,
 //! loses LFS digests in trees, sends the token along paging links and uploads large files only through Xet.
+//!
+//! ```
+//! use docket_hub::Hub;
+//! use docket_local_hub::{LocalHub, Options};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let server = LocalHub::start(folder.path(), Options::default())?;
+//! let hub = Hub::new(server.url(), Some(server.owner_token().to_owned()))?;
+//!
+//! let repo = "acme/model".parse()?;
+//! hub.create(&repo, None)?;
+//! assert!(hub.info(&repo, None)?.is_some());
+//! // A new repo is private.
+//! assert!(hub.anonymous().info(&repo, None)?.is_none());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod account;
 mod commit;
@@ -19,6 +35,7 @@ mod write;
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
+use docket_base::runtime::Runtime;
 use docket_base::{Error, Result};
 use docket_receipt::{HubId, RepoId, RepoKind};
 use rayon::prelude::*;
@@ -47,7 +64,7 @@ pub struct Hub {
 }
 
 struct Shared {
-    runtime: tokio::runtime::Runtime,
+    runtime: Runtime,
     workers: rayon::ThreadPool,
     http: reqwest::Client,
     writer: OnceLock<Result<hf_hub::HFClient>>,
@@ -80,7 +97,7 @@ impl Hub {
             http = http.no_proxy();
         }
         let shared = Shared {
-            runtime: tokio::runtime::Runtime::new().map_err(|cause| failed(&cause))?,
+            runtime: Runtime::new()?,
             workers: rayon::ThreadPoolBuilder::new()
                 .num_threads(CONNECTIONS)
                 .build()

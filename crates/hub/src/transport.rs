@@ -142,7 +142,7 @@ pub(crate) fn malformed(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Hub {
-    pub(crate) fn wait_for<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Attempt<T> {
+    pub(crate) fn wait_for<T: Send>(&self, limit: Duration, work: impl Future<Output = T> + Send) -> Attempt<T> {
         let timed = self.shared.runtime.block_on(async { tokio::time::timeout(limit, work).await });
         timed.map_err(|_| Failure::Network(format!("no answer in {} s", limit.as_secs())))
     }

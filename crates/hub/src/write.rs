@@ -66,7 +66,7 @@ impl Hub {
         Ok(self.writer()?.repository(repo_type(repo), &repo.owner, &repo.name))
     }
 
-    fn write<T, Call: Future<Output = Result<T, HFError>>>(
+    fn write<T: Send, Call: Future<Output = Result<T, HFError>> + Send>(
         &self,
         what: String,
         call: impl Fn() -> Call,
@@ -110,7 +110,7 @@ impl Hub {
     }
 
     /// Clients name the settings differently, so a success is no proof: each is read back.
-    fn configure<Call: Future<Output = Result<(), HFError>>>(
+    fn configure<Call: Future<Output = Result<(), HFError>> + Send>(
         &self,
         what: String,
         call: impl Fn() -> Call,

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use docket_base::pattern;
 use docket_receipt::facts::LinkVerdict;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use regex::Regex;
@@ -36,10 +37,6 @@ const SIGNS: [(LinkVerdict, &str, &str); 3] = [
         "404|not found|no longer available|no results|nothing found",
     ),
 ];
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns in this file are valid")
-}
 
 static CHARSET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)(?:\A[^<]*?|<meta[^>]*?)charset\s*=\s*["']?([\w-]+)"#));

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use docket_base::runtime::Runtime;
 use docket_base::{Error, Result, progress};
 use docket_receipt::facts::{LinkVerdict, ProbedLink};
 use futures_util::future::join_all;
-use tokio::runtime::Runtime;
 use url::Url;
 
 use crate::client::Client;
@@ -32,14 +32,15 @@ fn offline(what: &str) -> Error {
 
 impl Prober {
     pub fn new(manners: Manners) -> Result<Self> {
-        let runtime = Runtime::new().map_err(|cause| {
-            Error::unfinished(format!("cannot start threads: {cause}"), "check the system's limits")
-        })?;
-        Ok(Self { client: Client::new(manners)?, runtime })
+        Ok(Self { client: Client::new(manners)?, runtime: Runtime::new()? })
     }
 
     /// Runs `jobs` together, within the client's limits, and keeps their order.
-    pub(crate) fn all<T>(&self, label: &str, jobs: impl ExactSizeIterator<Item = impl Future<Output = T>>) -> Vec<T> {
+    pub(crate) fn all<T: Send>(
+        &self,
+        label: &str,
+        jobs: impl ExactSizeIterator<Item = impl Future<Output = T> + Send>,
+    ) -> Vec<T> {
         let bar = &progress::steps(label, jobs.len() as u64);
         self.runtime.block_on(join_all(jobs.map(|job| async move {
             let outcome = job.await;

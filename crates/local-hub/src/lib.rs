@@ -1,4 +1,15 @@
 //! A Hugging Face Hub in a folder, for rehearsals and tests.
+//!
+//! ```
+//! use docket_local_hub::{Fault, LocalHub, Options};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let hub = LocalHub::start(folder.path(), Options::default())?;
+//! // Each commit will land and yet answer 500, as one on the real Hub may.
+//! hub.intercept(|request| if request.path.contains("/commit/") { Fault::LandThen(500) } else { Fault::None });
+//! assert!(hub.url().starts_with("http://127.0.0.1:"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod accounts;
 mod attributes;

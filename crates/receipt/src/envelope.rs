@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
-use docket_base::Document;
+use docket_base::{Document, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,13 +33,13 @@ impl Document for Envelope {
 
 impl Envelope {
     /// Wraps a Statement. `sign` gets the bytes that DSSE signs.
-    pub fn seal(statement: &[u8], keyid: String, sign: impl FnOnce(&[u8]) -> Vec<u8>) -> Self {
-        let sig = BASE64_STANDARD.encode(sign(&pre_authentication_encoding(IN_TOTO, statement)));
-        Self {
+    pub fn seal(statement: &[u8], keyid: String, sign: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Self> {
+        let sig = BASE64_STANDARD.encode(sign(&pre_authentication_encoding(IN_TOTO, statement))?);
+        Ok(Self {
             payload_type: IN_TOTO.to_owned(),
             payload: BASE64_STANDARD.encode(statement),
             signatures: vec![Signature { keyid: Some(keyid), sig }],
-        }
+        })
     }
 
     /// The Statement and its signer, if `verify(keyid, message, signature)` names one for any signature.

@@ -8,7 +8,7 @@ use docket_base::output::StagedFile;
 use docket_base::{Error, Result, document};
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 
 use crate::names::string_form;
 
@@ -56,6 +56,26 @@ fn unindented(pem: &str) -> String {
     pem.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// Whatever can make an Ed25519 signature: a key in memory, or one that is kept elsewhere.
+pub trait Signer: Send + Sync {
+    /// The key that checks its signatures.
+    fn public(&self) -> PublicKey;
+
+    /// Signs `message` itself, not a digest of it.
+    fn sign(&self, message: &[u8]) -> Result<[u8; 64]>;
+}
+
+impl Signer for SecretKey {
+    fn public(&self) -> PublicKey {
+        self.public()
+    }
+
+    fn sign(&self, message: &[u8]) -> Result<[u8; 64]> {
+        Ok(self.0.sign(message).to_bytes())
+    }
+}
+
+/// An Ed25519 key in memory.
 pub struct SecretKey(pub(crate) SigningKey);
 
 impl SecretKey {
@@ -134,9 +154,5 @@ impl SecretKey {
 
     pub fn public_pem(&self) -> String {
         self.0.verifying_key().to_public_key_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form")
-    }
-
-    pub fn sign(&self, message: &[u8]) -> [u8; 64] {
-        self.0.sign(message).to_bytes()
     }
 }

@@ -182,13 +182,13 @@ pub fn export(name: &str, files: &Inventory, key: &SecretKey) -> Result<String> 
 fn seal(statement: &Statement, key: &SecretKey) -> Result<String> {
     let sign = |message: &[u8]| {
         let signature: p256::ecdsa::Signature = signing_key(key).sign(message);
-        signature.to_der().as_bytes().to_vec()
+        Ok(signature.to_der().as_bytes().to_vec())
     };
     let public_key = Some(KeyHint { hint: Some(Sha256::of(public_pem(key))) });
     document::to_json(&Bundle {
         media_type: format!("{MEDIA_TYPE_FAMILY}.v0.3+json"),
         verification_material: Material { public_key, tlog_entries: Vec::new() },
-        dsse_envelope: Envelope::seal(document::to_json(statement)?.as_bytes(), String::new(), sign),
+        dsse_envelope: Envelope::seal(document::to_json(statement)?.as_bytes(), String::new(), sign)?,
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use docket_base::{Error, Result, document};
 use jiff::Timestamp;
 
-use crate::{Check, CheckName, Envelope, Facts, Inventory, Kind, Outcome, PublicKey, SecretKey, Sha256, facts};
+use crate::{Check, CheckName, Envelope, Facts, Inventory, Kind, Outcome, PublicKey, Sha256, Signer, facts};
 
 /// The SHA-256 of a receipt's payload.
 pub type ReceiptId = Sha256;
@@ -35,9 +35,9 @@ impl Draft {
         }
     }
 
-    pub fn sign(self, key: &SecretKey) -> Result<Receipt> {
+    pub fn sign(self, key: &dyn Signer) -> Result<Receipt> {
         let payload = facts::encode(&self)?;
-        let envelope = Envelope::seal(&payload, key.public().to_string(), |message| key.sign(message).to_vec());
+        let envelope = Envelope::seal(&payload, key.public().to_string(), |message| key.sign(message).map(Vec::from))?;
         let text = document::to_json(&envelope)?;
         if text.len() as u64 > document::MAX_BYTES {
             let message = format!("the receipt would be over the limit of {} MiB", document::MAX_BYTES >> 20);

@@ -115,6 +115,7 @@ fn append(path: &Path, table: &str, entry: impl Serialize) -> Result<()> {
 }
 
 /// A trust file applied to a ledger.
+#[derive(Default)]
 pub struct Trust {
     /// Each key that counts, and the rotation receipt that vouches for it unless the file does.
     pub keys: BTreeMap<PublicKey, Option<ReceiptId>>,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, Result, output};
 
-use crate::{Draft, Facts, Inventory, Kind, Ledger, Receipt, SecretKey, Trust, TrustFile, changes};
+use crate::{Draft, Facts, Inventory, Kind, Ledger, Receipt, SecretKey, Signer, Trust, TrustFile, changes};
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -78,13 +78,13 @@ impl Workspace {
 /// A key that the workspace trusts, ready to sign.
 pub struct Notary {
     workspace: Workspace,
-    key: SecretKey,
+    key: Box<dyn Signer>,
     /// The receipt that vouches for this key. It rides along as evidence, so that it travels with every repo.
     rotation: Option<crate::ReceiptId>,
 }
 
 impl Notary {
-    pub fn new(workspace: &Workspace, key: SecretKey, ledger: &Ledger) -> Result<Self> {
+    pub fn new(workspace: &Workspace, key: impl Signer + 'static, ledger: &Ledger) -> Result<Self> {
         let (trust, public) = (workspace.trust(ledger)?, key.public());
         let path = workspace.trust_path();
         if trust.is_revoked(&public) {
@@ -99,12 +99,12 @@ impl Notary {
             matches!(&receipt.facts, Facts::Rotation(rotation) if rotation.new_key == public) && trust.accepts(receipt)
         };
         let rotation = ledger.all().into_iter().find(vouches).map(|receipt| receipt.id);
-        Ok(Self { workspace: workspace.clone(), key, rotation })
+        Ok(Self { workspace: workspace.clone(), key: Box::new(key), rotation })
     }
 
     pub fn sign(&self, mut draft: Draft) -> Result<Receipt> {
         draft.evidence.extend(self.rotation);
-        draft.sign(&self.key)
+        draft.sign(&*self.key)
     }
 
     /// Signs a draft and stores it in the workspace.
