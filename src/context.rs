@@ -10,8 +10,10 @@ use docket_gate::policy::BuiltIn;
 use docket_hub::{HUGGING_FACE, Hub};
 use docket_local_hub::{LocalHub, Options};
 use docket_publish::{Session, WriteLock};
-use docket_receipt::{KeyChoice, Receipt, SecretKey, Workspace};
+use docket_receipt::{KeyChoice, Notary, Receipt, Workspace};
 use include_dir::{Dir, include_dir};
+
+use crate::signing_key;
 
 /// Names the folder for downloaded models and search indexes. Set to nothing, it turns the cache off.
 pub const CACHE: &str = "DOCKET_CACHE";
@@ -42,7 +44,14 @@ pub struct Context {
 
 impl Context {
     pub fn new(workspace: &Path, hub: Option<String>, json: bool) -> Self {
-        Self { workspace: Workspace::new(workspace), hub, json, local_hub: OnceCell::new() }
+        // A key that cannot be read is reported by the commands that sign.
+        let user_key = signing_key::find().ok().flatten().map(|key| key.public());
+        Self { workspace: Workspace { user_key, ..Workspace::new(workspace) }, hub, json, local_hub: OnceCell::new() }
+    }
+
+    /// Loads the user's key. Call it before long work, so that a missing key costs nothing.
+    pub fn notary(&self) -> Result<Notary> {
+        Notary::new(&self.workspace, signing_key::load()?, &self.workspace.ledger()?)
     }
 
     /// Where a new file goes: a relative path starts at the workspace.
@@ -129,7 +138,7 @@ impl Context {
     }
 
     pub fn session_for_writing(&self) -> Result<(Session, WriteLock)> {
-        Session::open_for_writing(&self.workspace, self.connect()?, built_in_policies(), SecretKey::load()?)
+        Session::open_for_writing(&self.workspace, self.connect()?, built_in_policies(), signing_key::load()?)
     }
 
     /// With the lock only if the command is to publish, so a dry run needs no key and writes nothing.
@@ -137,7 +146,7 @@ impl Context {
         if publish {
             return self.session_for_writing().map(|(session, lock)| (session, Some(lock)));
         }
-        let signer = SecretKey::find().ok().flatten().map(|key| key.public());
+        let signer = self.workspace.user_key;
         Ok((Session::open(&self.workspace, self.connect()?, built_in_policies(), signer)?, None))
     }
 
@@ -162,7 +171,8 @@ impl Context {
         files.retain(|path, _| wanted(path));
         // A dataset is read once, into a corpus, and a local Hub is on this disk already.
         let is_far = !hub.id()?.is_local() || env::var_os(CACHE).is_some();
-        let cache = Self::cache("models").filter(|_| is_far && repo.kind == docket_receipt::RepoKind::Model);
+        let is_model = repo.kind == docket_receipt::RepoKind::Model;
+        let cache = if is_far && is_model { Self::cache("models") } else { None };
         Ok((hub.copy(&info.id, &info.commit, &files, cache.as_deref())?, info))
     }
 }

@@ -4,6 +4,7 @@ mod commands;
 mod context;
 mod interrupt;
 mod report;
+mod signing_key;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

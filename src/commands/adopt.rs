@@ -56,7 +56,8 @@ impl Args {
             lines.extend(plan_text::shortened(files.iter().map(|file| format!("  pulled   {}", file.path)).collect()));
             lines.push(format!("Pulled {}.", counted(files.len(), "change")));
         }
-        let json = json!({ "id": repo, "receipt": receipt.as_ref().map(|it| it.id), "differences": differences, "pulled": pulled });
+        let receipt_id = receipt.as_ref().map(|receipt| receipt.id);
+        let json = json!({ "id": repo, "receipt": receipt_id, "differences": differences, "pulled": pulled });
         Ok(Report::from_lines(json, lines))
     }
 }

@@ -93,8 +93,8 @@ fn describe(audit: &Audit) -> Vec<String> {
     for (heading, findings) in audit.grouped_findings() {
         lines.push(format!("\n{heading}:"));
         for finding in findings {
-            let (repo, found) =
-                (finding.repo.as_ref().map(|repo| format!("{repo}: ")).unwrap_or_default(), &finding.difference);
+            let repo = finding.repo.as_ref().map(|repo| format!("{repo}: ")).unwrap_or_default();
+            let found = &finding.difference;
             lines.push(format!(
                 "  {repo}{}: {}\n      expected {}\n      observed {}",
                 found.kind,

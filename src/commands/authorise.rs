@@ -34,10 +34,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (workspace, license) = (&context.workspace, self.license.parse::<License>()?);
-        let (notary, path) = (workspace.notary()?, super::datasets::dataset_in(context.input(&self.folder)));
-        let (index, ledger) =
-            (workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?, workspace.ledger()?);
+        let workspace = &context.workspace;
+        let license = self.license.parse::<License>()?;
+        let notary = context.notary()?;
+        let path = super::datasets::dataset_in(context.input(&self.folder));
+        let index = workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?;
+        let ledger = workspace.ledger()?;
         let data = Data::behind(&[index.id], &ledger, &workspace.trust(&ledger)?);
         let (corpus, data) = data.and_then(|data| Some((data.corpus()?, data))).ok_or_else(|| {
             Error::refused(
@@ -57,7 +59,9 @@ impl Args {
         let sources = if self.all { doubtful.into_iter().collect() } else { self.sources };
         let facts = Authorisation { sources, license: license.to_string(), statement: self.statement };
         let receipt = notary.record(Draft { evidence: vec![corpus], ..Draft::new(facts.clone(), Inventory::new()) })?;
-        let (count, names, id) = (counted(facts.sources.len(), "source"), facts.sources.join(", "), receipt.id.short());
+        let count = counted(facts.sources.len(), "source");
+        let names = facts.sources.join(", ");
+        let id = receipt.id.short();
         let text = format!("Authorised {count} for {license}: {names}\nauthorisation receipt {id}");
         Ok(Report::new(json!({ "sources": facts.sources, "license": facts.license, "receipt": receipt.id }), text))
     }

@@ -42,13 +42,16 @@ impl Action {
 }
 
 fn packed(Packed { archive, lock, omitted }: Packed) -> Report {
-    let (files, size) = (counted(lock.files.len(), "file"), HumanBytes(lock.archive.size));
+    let files = counted(lock.files.len(), "file");
+    let size = HumanBytes(lock.archive.size);
     let mut lines = vec![
         format!("Packed {files} into {} ({size}, not encrypted).", archive.display()),
         format!("Commit {ALLOWLIST_FILE} and {LOCK_FILE}, and keep the archive somewhere private."),
     ];
     lines.extend(omitted.iter().map(|omission| {
-        let (kind, id, files) = (omission.kind, omission.receipt.short(), counted(omission.files.len(), "file"));
+        let kind = omission.kind;
+        let id = omission.receipt.short();
+        let files = counted(omission.files.len(), "file");
         format!("warning: a release rests on {kind} receipt {id}, and the bundle lacks {files} of it")
     }));
     let json = json!({

@@ -3,12 +3,13 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result, document, output};
 use docket_publish::draft::draft;
-use docket_receipt::{RepoId, SecretKey, TrustFile};
+use docket_receipt::{RepoId, TrustFile};
 use serde_json::json;
 
 use super::key;
 use crate::context::Context;
 use crate::report::Report;
+use crate::signing_key;
 
 /// What the documented commands write, none of which belongs in git. The first hold unpublished text and weights.
 const PRIVATE: [&str; 4] = ["bundles", "corpus", "hub", "runs"];
@@ -38,10 +39,10 @@ impl Args {
             fs::create_dir_all(&folder).writing(&folder)?;
         }
         let mut lines = vec![format!("Workspace: {}", workspace.root.display())];
-        let key = match SecretKey::find()? {
+        let key = match signing_key::find()? {
             Some(key) => key,
             None => {
-                let path = SecretKey::path()?;
+                let path = signing_key::path()?;
                 lines.push(format!("New signing key: {} (back it up)", path.display()));
                 key::generate(context, &path)?
             }
@@ -50,8 +51,7 @@ impl Args {
         if !workspace.trust_path().exists() {
             output::create(&workspace.trust_path(), document::to_toml(&TrustFile::of([key.public()]))?)?;
         }
-        lines
-            .extend(workspace.notary().err().map(|error| format!("You cannot sign here yet: {error}; {}", error.help)));
+        lines.extend(context.notary().err().map(|error| format!("You cannot sign here yet: {error}; {}", error.help)));
         ignore(&workspace.join(".gitignore"))?;
 
         let mut json = json!({ "workspace": workspace.root.to_string_lossy(), "key": key.public() });

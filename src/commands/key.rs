@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::report::Report;
+use crate::signing_key;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -84,19 +85,19 @@ impl Action {
     pub fn run(self, context: &Context) -> Result<Report> {
         match self {
             Self::Generate => {
-                let path = SecretKey::path()?;
+                let path = signing_key::path()?;
                 let key = generate(context, &path)?.public();
                 let text = format!("New signing key: {} (back it up)\nPublic key: {key}", path.display());
                 Ok(Report::new(json!({ "key": key, "path": path.to_string_lossy() }), text))
             }
             Self::Export { oms } => {
-                let key = SecretKey::load()?;
+                let key = signing_key::load()?;
                 let pem = if oms { oms::public_pem(&key) } else { key.public_pem() };
                 Ok(Report::new(json!({ "key": key.public(), "pem": pem }), pem))
             }
             Self::Trust { key, name, target } => {
                 let key =
-                    key.map_or_else(|| Ok(SecretKey::load()?.public()), |key| target.public_key(context, &key))?;
+                    key.map_or_else(|| Ok(signing_key::load()?.public()), |key| target.public_key(context, &key))?;
                 let path = target.path(context);
                 TrustFile::add_key(&path, key, name)?;
                 Ok(Report::new(json!({ "key": key }), format!("{} trusts {key}", path.display())))
@@ -105,7 +106,7 @@ impl Action {
                 revoke(context, target.public_key(context, &key)?, after, &target.path(context))
             }
             Self::Rotate { new_key: path } => {
-                let notary = context.workspace.notary()?;
+                let notary = context.notary()?;
                 let new = if path.exists() { SecretKey::read(&path)? } else { generate(context, &path)? };
                 let receipt = notary.record(Draft::new(Rotation { new_key: new.public() }, Inventory::new()))?;
                 let lines = [
@@ -129,8 +130,8 @@ fn revoke(context: &Context, key: PublicKey, after: Option<Vec<String>>, path: &
     let opening = match places.len() {
         0 => format!("{}: key {key} counts for no receipt.", path.display()),
         _ if !is_listed => format!(
-            "{}: key {key} is not trusted here. If a rotation vouches for it, it counts only for these receipts and what \
-             came before them:",
+            "{}: key {key} is not trusted here. If a rotation vouches for it, it counts only for these receipts \
+             and what came before them:",
             path.display()
         ),
         _ => format!("{}: key {key} counts only for these receipts and what came before them:", path.display()),

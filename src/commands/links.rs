@@ -5,7 +5,7 @@ use std::time::Duration;
 use docket_base::progress::counted;
 use docket_base::{Error, Exit, Result, document, output};
 use docket_links::read::{self, OFFERED, RECORDED};
-use docket_links::{Draw, Link, Linker, Manners, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
+use docket_links::{Draw, Link, Linker, ProbeOptions, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
 use docket_receipt::facts::{LinkReview, LinkVerdict};
 use docket_receipt::{Check, CheckName, Draft, Inventory};
 
@@ -24,7 +24,8 @@ pub enum Action {
         #[command(flatten)]
         target: Target,
         /// How many links to draw
-        #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        #[arg(long, value_name = "N", default_value_t = 300)]
+        #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
         sample: u32,
         /// For an index that has card links: check those that today's rules would give instead
         #[arg(long)]
@@ -75,7 +76,10 @@ pub struct Target {
 
 impl Target {
     fn prober(&self) -> Result<Prober> {
-        Prober::new(Manners { allow_loopback: self.allow_loopback, timeout: Duration::from_secs(self.timeout.into()) })
+        Prober::new(ProbeOptions {
+            allow_loopback: self.allow_loopback,
+            timeout: Duration::from_secs(self.timeout.into()),
+        })
     }
 
     fn index(&self, context: &Context) -> Result<Option<PathBuf>> {
@@ -107,7 +111,8 @@ impl Action {
             Self::Check { target, sample, proposed } => check(context, &target, sample as usize, proposed),
             Self::Survey { target, sample, out } => survey(context, &target, sample.into(), out),
             Self::Pin(target) => {
-                let (mut linker, recorded) = (Linker::load(&context.workspace)?, target.recorded(context)?);
+                let mut linker = Linker::load(&context.workspace)?;
+                let recorded = target.recorded(context)?;
                 let [asked, found] = docket_links::pin(&target.prober()?, &mut linker, &recorded)?;
                 let text =
                     format!("Looked up {} and pinned {found}; the rest get no link.", counted(asked, "new page"));
@@ -119,12 +124,17 @@ impl Action {
 }
 
 fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Result<Report> {
-    let (notary, bound) = (context.workspace.notary()?, bound(context)?);
+    let notary = context.notary()?;
+    let bound = bound(context)?;
     let index = target.index(context)?;
-    let mut links = index.as_ref().filter(|_| !proposed).map_or(Ok(Vec::new()), |index| read::index(index, OFFERED))?;
+    let mut links = match &index {
+        Some(index) if !proposed => read::index(index, OFFERED)?,
+        _ => Vec::new(),
+    };
     let mut notes = Vec::new();
     if links.is_empty() {
-        let (linker, recorded) = (Linker::load(&context.workspace)?, target.recorded(context)?);
+        let linker = Linker::load(&context.workspace)?;
+        let recorded = target.recorded(context)?;
         let unpinned = recorded.iter().filter(|link| linker.is_unpinned(&link.url)).count();
         notes.extend((unpinned > 0).then(|| {
             format!("{} left out for want of a capture: run `docket links pin`.", counted(unpinned, "archive link"))
@@ -150,11 +160,14 @@ fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Res
 }
 
 fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
-    let (tally, list, id) = (draw.tally(), draw.facts.list, draw.id.short());
+    let tally = draw.tally();
+    let list = draw.facts.list;
+    let id = draw.id.short();
     let mut verdicts = BTreeMap::new();
     draw.facts.links.iter().for_each(|link| *verdicts.entry(link.verdict).or_insert(0) += 1);
     let counts: Vec<_> = verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    let (size, seed) = (counted(list.count as usize, "link"), list.sha256.short());
+    let size = counted(list.count as usize, "link");
+    let seed = list.sha256.short();
     let mut lines = vec![format!("Drew {} of {size}, seeded by their digest {seed}: {}", tally.n, counts.join(", "))];
     let mut failures = draw.facts.links.iter().filter(|link| link.verdict != LinkVerdict::Opened);
     lines.extend(failures.by_ref().take(FAILURES_LISTED).map(|link| {
@@ -175,7 +188,9 @@ fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
 }
 
 fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: String) -> Result<Report> {
-    let (notary, ledger, bound) = (context.workspace.notary()?, context.workspace.ledger()?, bound(context)?);
+    let notary = context.notary()?;
+    let ledger = context.workspace.ledger()?;
+    let bound = bound(context)?;
     let receipt = ledger.find(id)?;
     let draw = Draw::unreviewed(receipt)
         .ok_or_else(|| Error::input(format!("receipt {id} is not a draw"), "give the id that `links check` printed"))?;
@@ -199,7 +214,8 @@ fn survey(context: &Context, target: &Target, size: usize, out: Option<PathBuf>)
     rules.sites = sites.iter().map(|site| site.rule.clone()).chain(rules.sites.into_iter().filter(unseen)).collect();
     let finding = |SiteSurvey { rule, links, n, needed, live, archived }: &SiteSurvey| {
         let archived = archived.map(|count| format!(", {count} in the archive")).unwrap_or_default();
-        let (site, links) = (rule.host.clone() + rule.path_prefix.as_deref().unwrap_or(""), counted(*links, "link"));
+        let site = rule.host.clone() + rule.path_prefix.as_deref().unwrap_or("");
+        let links = counted(*links, "link");
         format!("# {}: {links}; of {n} tried, {live} opened live{archived}; {needed} needed\n", site.escape_debug())
     };
     let text = format!("{}\n{}", sites.iter().map(finding).collect::<String>(), document::to_toml(&rules)?);

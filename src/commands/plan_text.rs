@@ -92,7 +92,8 @@ pub fn steps(intent: &Intent, plan: &Plan) -> Vec<String> {
     });
     let mut lines = shortened(files.collect());
     let counts: Vec<String> = groups.iter().map(|(fate, files)| format!("{} {fate}", files.len())).collect();
-    let (bytes, commits) = (HumanBytes(bytes_to_send(intent, plan)), counted(plan.commits.len(), "commit"));
+    let bytes = HumanBytes(bytes_to_send(intent, plan));
+    let commits = counted(plan.commits.len(), "commit");
     lines.push(format!("  files: {}; {bytes} to send in {commits}", counts.join(", ")));
     lines.extend(
         (plan.commits.len() > 1).then(|| "  more than one commit can hold: the card and manifests go last".to_owned()),

@@ -113,7 +113,8 @@ impl Args {
         let objection = index["rights_faults"]
             .get(0)
             .map(|fault| ["path", "problem"].map(|key| fault[key].as_str().unwrap_or_default()).join(": "));
-        let (all, model) = (include_str!("../../releases/all.toml"), include_str!("../../releases/v1.toml"));
+        let all = include_str!("../../releases/all.toml");
+        let model = include_str!("../../releases/v1.toml");
         output::create(&root.join(MANIFEST), if objection.is_none() { all } else { model })?;
         tour.release(MANIFEST)?;
         tour.run(&["export", "out/model", "runs/ranker", "--out", "out/search"])?;
@@ -121,7 +122,8 @@ impl Args {
         tour.release(SEARCH_MANIFEST)?;
         tour.run(&["audit", "--hub", "hub"])?;
 
-        let (folder, command) = (&tour.folder, |words| quoted(&tour.command(words)));
+        let folder = &tour.folder;
+        let command = |words| quoted(&tour.command(words));
         let mut lines = vec![format!(
             "\nPublished {REPO} v1.0.0, the seven files of {folder}/out/model, to the local Hub in {folder}/hub."
         )];
@@ -152,7 +154,13 @@ impl Args {
             format!("  {}", command(&["release", MANIFEST, "--publish"])),
         ]);
         Ok(Report::from_lines(
-            json!({ "workspace": folder, "repo": REPO, "generated": is_generated, "data_withheld": objection, "steps": tour.steps }),
+            json!({
+                "workspace": folder,
+                "repo": REPO,
+                "generated": is_generated,
+                "data_withheld": objection,
+                "steps": tour.steps,
+            }),
             lines,
         ))
     }

@@ -5,12 +5,13 @@ use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result, output};
 use docket_publish::describe_exposed;
 use docket_publish::import::import;
-use docket_receipt::{Facts, Receipt, RepoId, SecretKey, oms};
+use docket_receipt::{Facts, Receipt, RepoId, oms};
 use serde_json::json;
 
 use super::plan_text;
 use crate::context::Context;
 use crate::report::{Report, note};
+use crate::signing_key;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -69,7 +70,7 @@ impl Action {
             Self::Import { files } => {
                 let hub = context.hub.as_ref().map(|_| context.connect()?.id()).transpose()?;
                 let files: Vec<PathBuf> = files.iter().map(|file| context.input(file)).collect();
-                let receipts = import(&context.workspace, &context.workspace.notary()?, &files, hub.as_ref())?;
+                let receipts = import(&context.workspace, &context.notary()?, &files, hub.as_ref())?;
                 let report = listing(receipts.iter());
                 let closing = format!(
                     "Imported {}, as claims that docket has not checked.",
@@ -83,7 +84,8 @@ impl Action {
 }
 
 fn show(receipt: &Receipt) -> Result<Report> {
-    let (statement, event) = (receipt.statement()?, Event::new(receipt));
+    let statement = receipt.statement()?;
+    let event = Event::new(receipt);
     let mut lines = vec![format!("{} receipt {}", event.kind, event.id), format!("  {}", event.summary)];
     lines.extend(
         receipt
@@ -112,7 +114,7 @@ fn export(context: &Context, receipt: &Receipt, out: Option<&Path>) -> Result<Re
     // The bundle is a new signature, so it must not lend weight to a stranger's receipt.
     context.workspace.trust(&context.workspace.ledger()?)?.require(receipt)?;
     let name = receipt.facts.repo().map_or(receipt.kind().name(), |repo| &repo.id.name);
-    let bundle = oms::export(name, &receipt.files, &SecretKey::load()?)?;
+    let bundle = oms::export(name, &receipt.files, &signing_key::load()?)?;
     let Some(path) = out.map(|path| context.output(path)) else {
         let json: serde_json::Value =
             serde_json::from_str(&bundle).map_err(|cause| Error::unfinished(cause.to_string(), "try again"))?;

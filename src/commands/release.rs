@@ -50,13 +50,15 @@ impl Args {
         let reload = cfg!(feature = "recipes").then_some(&reload as _);
         let receipts = lock.map(|lock| release.publish(&mut session, &lock, reload)).transpose()?.flatten();
 
-        let (mut lines, mut repos) = (vec![format!("Hub: {}", session.hub_id.describe())], Vec::new());
+        let mut lines = vec![format!("Hub: {}", session.hub_id.describe())];
+        let mut repos = Vec::new();
         if !session.hub.has_token() {
             lines.push("No token was found, so private repos are hidden from this plan.".to_owned());
         }
         for (place, repo) in release.repos.iter().enumerate() {
             let receipt = receipts.as_ref().map(|receipts| &receipts[place]);
-            let new_receipt = receipt.filter(|_| repo.plan.as_ref().is_some_and(|plan| plan.finished.is_none()));
+            let had_work = repo.plan.as_ref().is_some_and(|plan| plan.finished.is_none());
+            let new_receipt = if had_work { receipt } else { None };
             lines.push(format!("\n{}", repo.intent.repo));
             let checks = new_receipt.map_or(&repo.intent.checks, |receipt| &receipt.checks);
             if new_receipt.is_some() && self.expect.is_some() {
@@ -98,13 +100,20 @@ impl Args {
         lines.extend(
             [String::new()].into_iter().chain(digest.map(|digest| format!("Plan digest: {digest}"))).chain([closing]),
         );
-        let json = json!({ "status": status, "hub": session.hub_id, "digest": digest, "repos": repos, "source_faults": source_faults });
+        let json = json!({
+            "status": status,
+            "hub": session.hub_id,
+            "digest": digest,
+            "repos": repos,
+            "source_faults": source_faults,
+        });
         Ok(Report::from_lines(json, lines).with_exit(release.verdict(self.publish).exit()))
     }
 
     fn abandon(&self, context: &Context, manifest: &Manifest) -> Result<Report> {
         let (mut session, lock) = context.session_for_writing()?;
-        let (mut lines, mut repos) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut repos = Vec::new();
         for entry in &manifest.repos {
             let publish = self.publish && entry.publish_receipts.unwrap_or(true);
             let receipt: Option<Receipt> = adopt::abandon(&mut session, &lock, &entry.id, publish)?;
@@ -121,7 +130,7 @@ impl Args {
     }
 }
 
-/// Has a fresh docket load the model from the Hub, so that no cache, and nothing of this process or folder, can help it.
+/// Has a fresh docket load the model from the Hub, so that nothing in a cache, this process or the folder helps it.
 fn reload(context: &Context, repo: &RepoId, commit: &GitId) -> Result<Check> {
     let mut arguments = vec!["recipe".to_owned(), "check".to_owned(), repo.to_string(), format!("--revision={commit}")];
     arguments.extend(context.hub.iter().map(|hub| format!("--hub={hub}")));

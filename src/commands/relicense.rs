@@ -100,8 +100,9 @@ impl Args {
             combined(prepared.iter().flatten().filter(|work| work.faults.is_empty()).map(|work| work.plan.digest));
         ensure_expected(digest, self.expect)?;
 
-        let (mut lines, mut repos, mut failures) =
-            (vec![format!("Hub: {}", session.hub_id.describe())], Vec::new(), Vec::new());
+        let mut lines = vec![format!("Hub: {}", session.hub_id.describe())];
+        let mut repos = Vec::new();
+        let mut failures = Vec::new();
         for ((repo, _), work) in requests.iter().zip(prepared) {
             lines.push(format!("\n{repo}"));
             let done = work.and_then(|work| match &lock {
@@ -128,7 +129,10 @@ impl Args {
         lines.push(match self.publish {
             true => format!("\nRelicensed {good}{failed}."),
             false if failures.len() == requests.len() => "\nNothing can be relicensed.".to_owned(),
-            false => format!("\nDry run of {good}{failed}: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
+            false => format!(
+                "\nDry run of {good}{failed}: nothing was changed. To publish just this plan, add: \
+                 --publish --expect {digest}"
+            ),
         });
         let json = json!({ "published": self.publish, "hub": session.hub_id, "digest": digest, "repos": repos });
         Ok(Report::from_lines(json, lines).with_exit(failures.into_iter().max().unwrap_or(Exit::Done)))
@@ -147,7 +151,10 @@ fn describe(work: &Relicensing, receipt: Option<&Receipt>) -> Vec<String> {
         lines.extend(plan_text::faults(&work.source.faults));
         lines.extend(receipt.map(plan_text::signed));
     }
-    for (path, diff) in work.diffs.iter().filter(|_| receipt.is_none()) {
+    if receipt.is_some() {
+        return lines;
+    }
+    for (path, diff) in &work.diffs {
         let diff = diff.lines().map(|line| format!("  {line}")).collect();
         // A legal code is long, and replaced whole.
         lines.extend(if &**path == CARD || path.extension() == "json" { diff } else { plan_text::shortened(diff) });

@@ -115,8 +115,8 @@ fn imported_receipts_may_name_a_tag_by_its_object_or_its_commit() {
         let rig = Rig::new();
         rig.foreign_repo(REPO, &[("README.md", "one")]);
         rig.call("POST", &format!("{API}/tag/main"), json!({ "tag": "v0", "message": "annotated" }));
-        let (commit, object) =
-            (rig.hub.existing(&id(REPO), None).unwrap().commit, rig.hub.refs(&id(REPO)).unwrap().tags["v0"].clone());
+        let commit = rig.hub.existing(&id(REPO), None).unwrap().commit;
+        let object = rig.hub.refs(&id(REPO)).unwrap().tags["v0"].clone();
         assert_ne!(commit, object);
         rig.web_edit(&[("README.md", "two")], &[]);
         let both = json!({ "preserved_tags": { "v0": commit }, "preserved_tag_refs": { "v0": object } });

@@ -81,7 +81,8 @@ fn deep_downloads_each_distinct_file_once_and_sees_what_digests_hide() {
 #[test]
 fn an_edited_missing_or_truncated_receipt_is_named() {
     let rig = two_releases();
-    let (files, first) = (rig.receipt_files(), rig.ledger().all()[0].id);
+    let files = rig.receipt_files();
+    let first = rig.ledger().all()[0].id;
     let original = rig.read(&files[0]);
     rig.edit(&files[0], "\"payload\": \"eyJf", "\"payload\": \"eyJg");
     let gap = format!("ledger, gap in the chain: {first}");

@@ -13,7 +13,8 @@ use crate::rig::*;
 /// Runs `line`, and kills it at the first request after `writes` writes. False if it ended before then.
 pub fn kill_after(rig: &Rig, writes: usize, line: &str) -> bool {
     let child: Arc<Mutex<Option<Child>>> = Arc::default();
-    let (victim, seen) = (child.clone(), AtomicUsize::new(0));
+    let victim = child.clone();
+    let seen = AtomicUsize::new(0);
     let mut slot = child.lock().unwrap();
     rig.server.intercept(move |request| {
         if seen.fetch_add(usize::from(is_write(request)), SeqCst) < writes {
@@ -99,7 +100,8 @@ fn a_killed_update_or_relicensing_is_finished_from_a_fresh_clone() {
 fn any_write_may_land_and_answer_500_or_be_dropped() {
     for fault in [Fault::LandThen(500), Fault::Drop] {
         for victim in 0.. {
-            let (rig, writes) = (Rig::new(), AtomicUsize::new(0));
+            let rig = Rig::new();
+            let writes = AtomicUsize::new(0);
             let happened = fail_once(&rig, fault.clone(), move |request| {
                 is_write(request) && writes.fetch_add(1, SeqCst) == victim
             });
@@ -141,7 +143,8 @@ fn a_creation_that_meets_another_operation_is_tried_again() {
 fn a_concurrent_push_is_never_overwritten() {
     let rig = Rig::released();
     rig.write("model/config.json", "[]");
-    let (hub, pushed) = (rig.hub.clone(), AtomicBool::new(false));
+    let hub = rig.hub.clone();
+    let pushed = AtomicBool::new(false);
     rig.server.intercept(move |request| {
         if request.path.contains("/commit/") && !pushed.swap(true, SeqCst) {
             std::thread::scope(|scope| drop(scope.spawn(|| web_edit(&hub, REPO, "main", &[("theirs.txt", "x")], &[]))));

@@ -12,10 +12,12 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// `UPDATE_SNAPSHOTS=1` rewrites them.
 #[test]
 fn schemas_are_those_in_the_schemas_folder() {
-    let (rig, folder) = (Rig::new(), Path::new(ROOT).join("schemas"));
+    let rig = Rig::new();
+    let folder = Path::new(ROOT).join("schemas");
     let names = rig.run(0, "schema");
     for name in names.lines() {
-        let (path, schema) = (folder.join(format!("{name}.json")), rig.run(0, &format!("schema {name}")));
+        let path = folder.join(format!("{name}.json"));
+        let schema = rig.run(0, &format!("schema {name}"));
         if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
             fs::write(&path, &schema).unwrap();
         }

@@ -26,7 +26,8 @@ fn a_signal_in_the_middle_of_a_download_leaves_the_workspace_as_it_was() {
         let rig = Rig::released();
         let files = || folder::list(&rig.path(""), Symlinks::Refuse, &[".docket"]).unwrap().files;
         let before = files();
-        let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+        let (arrive, arrived) = mpsc::channel();
+        let (release, released) = mpsc::channel::<()>();
         let released = Mutex::new(released);
         rig.server.intercept(move |request| {
             if request.path.ends_with("/model.safetensors") {

@@ -41,7 +41,9 @@ fn every_repo_is_committed_before_any_is_tagged_or_public() {
     let places = |part: &str| {
         Vec::from_iter((0..requests.len()).filter(|&at| is_write(&requests[at]) && requests[at].path.contains(part)))
     };
-    let (commits, tags, openings) = (places("/commit/main"), places("/tag/"), places("/settings"));
+    let commits = places("/commit/main");
+    let tags = places("/tag/");
+    let openings = places("/settings");
     assert_eq!((commits.len(), tags.len(), openings.len()), (3, 3, 3));
     assert!(commits[2] < tags[0] && tags[2] < openings[0]);
     assert_eq!(rig.hub_files(DATASET, "v1"), ["README.md", "empty.txt", "rows/a b#?.raw"]);

@@ -73,7 +73,8 @@ fn declared_json_is_rewritten_in_place_and_passes_the_gate_again() {
     };
     rig.write("model/config.json", inner("Apache-2.0"));
     rig.write("model/manifest.json", outer(CARD, &inner("Apache-2.0")));
-    let rules = "[[json]]\nfile = 'manifest.json'\nrecords = ['/a', '/b']\n[[json]]\nfile = 'config.json'\nlicense = ['/terms/id']";
+    let rules = "[[json]]\nfile = 'manifest.json'\nrecords = ['/a', '/b']\n\
+        [[json]]\nfile = 'config.json'\nlicense = ['/terms/id']";
     rig.write("policies/any.toml", rig.read("policies/any.toml") + rules);
     rig.run(0, PUBLISH);
 
@@ -92,7 +93,11 @@ fn many_repos_are_adopted_and_each_finishes_on_its_own() {
     rig.foreign_repo("acme/broken", &[("README.md", "---\n[\n---\n")]);
     rig.foreign_repo("acme/c", &[("w.bin", "\0")]);
     rig.write("terms.txt", "Be kind.");
-    rig.write("many.toml", "[defaults]\nto = 'cc0-1.0'\n[repos.'acme/a']\n[repos.'acme/broken']\n[repos.'acme/c']\nto = 'acme-1'\nlicense_file = 'terms.txt'");
+    rig.write(
+        "many.toml",
+        "[defaults]\nto = 'cc0-1.0'\n[repos.'acme/a']\n[repos.'acme/broken']\n\
+         [repos.'acme/c']\nto = 'acme-1'\nlicense_file = 'terms.txt'",
+    );
     let digest = rig.json(1, "relicense --file many.toml --tag v9")["digest"].clone();
     assert!(rig.receipt_files().is_empty());
 
@@ -150,7 +155,8 @@ fn changes_since_a_receipt_stop_it_and_a_first_adoption_is_shown() {
 fn every_other_statement_of_terms_is_replaced_removed_or_expressly_kept() {
     let rig = Rig::new();
     let mit = rig.run(0, "license mit --holder 'Someone Else'");
-    let card = "---\nlicense: other\nlicense_name: acme-1\nlicense_link: https://huggingface.co/acme/model/blob/main/docs/rules.md\n---\n\
+    let card = "---\nlicense: other\nlicense_name: acme-1\n\
+        license_link: https://huggingface.co/acme/model/blob/main/docs/rules.md\n---\n\
         Released under Acme 1.\nTrained on data under Acme-1.\n";
     let old = ["COPYING", "LICENSE-MODEL", "onnx/LICENSE", "docs/rules.md"].map(|path| (path, "Research only."));
     rig.foreign_repo(REPO, &[&old[..], &[("README.md", card), ("vendor/LICENSE", &mit), ("w.bin", "\0")]].concat());

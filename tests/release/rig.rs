@@ -77,7 +77,8 @@ impl Rig {
         ];
         let server = LocalHub::start(&home.path().join("hub"), Options { port: 0, accounts }).unwrap();
         let hub = Hub::new(server.url(), Some("token-alice".to_owned())).unwrap();
-        let (rig, key) = (Self { home, server, hub }, SecretKey::from_seed([1; 32]));
+        let rig = Self { home, server, hub };
+        let key = SecretKey::from_seed([1; 32]);
         key.save(&rig.home.path().join("key.pem")).unwrap();
         fs::write(rig.home.path().join("key.pub"), key.public_pem()).unwrap();
         rig.write("policies/trust.toml", format!("[[keys]]\nkey = '{}'\n", key.public()));

@@ -5,14 +5,18 @@ use std::path::{Path, PathBuf};
 use docket_base::{IoContext, Result};
 use docket_receipt::{KeyChoice, TrustFile};
 
+/// A trust file, and who chose it.
 pub struct Keys {
+    /// Its keys and revocations.
     pub file: TrustFile,
     /// Absolute, so that a report leaves no doubt which file it was.
     pub path: PathBuf,
+    /// Whether the person who checks chose it.
     pub choice: KeyChoice,
 }
 
 impl Keys {
+    /// Reads a trust file or a PEM public key.
     pub fn read(path: &Path, choice: KeyChoice) -> Result<Self> {
         Ok(Self { file: TrustFile::read(path)?, path: path.canonicalize().reading(path)?, choice })
     }

@@ -15,6 +15,8 @@
 //! # Ok::<(), docket_base::Error>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod audit;
 mod keys;
 pub mod status;

@@ -95,7 +95,8 @@ fn release_rows(ledger: &Ledger) -> Vec<Vec<String>> {
 
 /// Fails if any receipt is by an untrusted key.
 pub fn section(ledger: &Ledger, trust: &Trust) -> Result<String> {
-    let (mut corpora, mut runs) = (Vec::new(), Vec::new());
+    let mut corpora = Vec::new();
+    let mut runs = Vec::new();
     for receipt in ledger.all() {
         trust.require(receipt)?;
         match &receipt.facts {
@@ -119,7 +120,7 @@ pub fn section(ledger: &Ledger, trust: &Trust) -> Result<String> {
 
 /// `readme` with `section` between its markers, in its own line endings.
 pub fn splice(readme: &str, section: &str, path: &Path) -> Result<String> {
-    let once = |marker| readme.find(marker).filter(|_| readme.matches(marker).count() == 1);
+    let once = |marker| if readme.matches(marker).count() == 1 { readme.find(marker) } else { None };
     let (start, end) = once(START).zip(once(END)).filter(|(start, end)| start < end).ok_or_else(|| {
         let message = format!("{} does not have exactly one pair of status markers", path.display());
         Error::input(message, format!("put the lines {START} and {END} where the section belongs"))

@@ -15,16 +15,19 @@ use crate::audit::unmet_checks;
 use crate::keys::Keys;
 use docket_publish::observe::{ABSENT, described_differences};
 
+/// How a folder compares with what was signed.
 #[derive(Default)]
 pub struct Comparison {
     /// How many files were signed.
     pub files: usize,
+    /// Changed, missing and extra files, and the receipt's own failed checks.
     pub differences: Vec<Difference>,
     /// Files that have only a digest that cannot be computed here, and anything else that could not be checked.
     pub not_checked: Vec<String>,
 }
 
 impl Comparison {
+    /// `keys` says who chose the key that the signature was checked with.
     pub fn verdict(&self, keys: KeyChoice) -> Verdict {
         let failed = self.differences.iter().map(|_| Outcome::Failed);
         Verdict::of(failed.chain(self.not_checked.iter().map(|_| Outcome::NotChecked)), keys)
@@ -35,6 +38,7 @@ impl Comparison {
 pub struct Revision<'a> {
     /// `None` for a receipt that is about no repo.
     pub commit: Option<&'a GitId>,
+    /// The tags that the receipt records at that commit.
     pub tags: Vec<&'a TagName>,
     files: Option<&'a Inventory>,
 }

@@ -30,6 +30,7 @@ pub trait Document: Serialize + DeserializeOwned + JsonSchema {
 /// A document's schema name and its JSON Schema 2020-12.
 pub type NamedSchema = (&'static str, Value);
 
+/// Generates the schema of `T`.
 pub fn schema<T: Document>() -> NamedSchema {
     let mut schema = schemars::schema_for!(T);
     schema.insert("$id".into(), format!("urn:docket:schema:{}", T::SCHEMA).into());
@@ -89,6 +90,7 @@ pub fn decode(bytes: &[u8], origin: impl Display) -> Result<&str> {
     })
 }
 
+/// `text`, less any byte-order mark at its start.
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
@@ -106,6 +108,7 @@ pub fn parse_value<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T, St
     serde_json::from_str(without_bom(text)).map_err(|cause| cause.to_string())
 }
 
+/// Parses JSON that must fit its schema. `origin` names the file in errors.
 pub fn parse_json<T: Document>(bytes: &[u8], origin: impl Display) -> Result<T> {
     let text = without_bom(decode(bytes, &origin)?);
     validate::<T>(&parse_value(text).map_err(|cause| invalid::<T>(&origin, cause))?, &origin)?;
@@ -126,16 +129,19 @@ pub fn parse_table<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
+/// Parses TOML that must fit its schema. `origin` names the file in errors.
 pub fn parse_toml<T: Document>(text: &str, origin: impl Display) -> Result<T> {
     let document = parse_table(text).map_err(|cause| invalid::<T>(&origin, cause))?;
     checked_value(&document, origin)?;
     Ok(document)
 }
 
+/// Reads a JSON file that must fit its schema.
 pub fn read_json<T: Document>(path: &Path) -> Result<T> {
     parse_json(&read_bytes(path)?, path.display())
 }
 
+/// Reads a TOML file that must fit its schema.
 pub fn read_toml<T: Document>(path: &Path) -> Result<T> {
     parse_toml(&read_text(path)?, path.display())
 }
@@ -153,6 +159,7 @@ pub fn to_json<T: Document>(document: &T) -> Result<String> {
     Ok(serde_json::to_string_pretty(document).map_err(|cause| invalid::<T>(T::SCHEMA, cause))? + "\n")
 }
 
+/// The document as TOML that has passed its schema.
 pub fn to_toml<T: Document>(document: &T) -> Result<String> {
     checked_value(document, T::SCHEMA)?;
     toml::to_string_pretty(document).map_err(|cause| invalid::<T>(T::SCHEMA, cause))

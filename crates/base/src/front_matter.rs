@@ -92,7 +92,11 @@ impl<'de> Visitor<'de> for AsJson {
 #[test]
 fn yaml_that_json_has_no_room_for_is_read_as_text() {
     let card = "\u{feff}\n---\r\nnull: 1\r\nid: 123456789012345678901234567890\nnames: {0: no, 1.5: [~, true]}\n---\n";
-    let expected = serde_json::json!({ "null": 1, "id": "123456789012345678901234567890", "names": { "0": "no", "1.5": [null, true] } });
+    let expected = serde_json::json!({
+        "null": 1,
+        "id": "123456789012345678901234567890",
+        "names": { "0": "no", "1.5": [null, true] },
+    });
     assert_eq!(Value::from(metadata(card).unwrap()), expected);
     assert_eq!([metadata("# No front matter"), metadata("---\n---")], [Ok(Map::new()), Ok(Map::new())]);
     assert!(metadata("---\na: 1\na: 2\n---").unwrap_err().contains("line 3"));

@@ -35,6 +35,7 @@ pub struct StagedFile {
 }
 
 impl StagedFile {
+    /// Starts a file that others may read.
     pub fn new(destination: &Path) -> Result<Self> {
         Self::with_mode(destination, SHARED)
     }
@@ -49,10 +50,12 @@ impl StagedFile {
         Ok(Self { file, scratch, destination: destination.to_owned() })
     }
 
+    /// The file, to write to.
     pub fn file(&mut self) -> &mut fs::File {
         &mut self.file
     }
 
+    /// Writes `bytes` to it.
     pub fn holding(mut self, bytes: impl AsRef<[u8]>) -> Result<Self> {
         self.file.write_all(bytes.as_ref()).writing(&self.destination)?;
         Ok(self)
@@ -97,16 +100,19 @@ pub struct StagedFolder {
 }
 
 impl StagedFolder {
+    /// Fails if `destination` is taken.
     pub fn new(destination: &Path) -> Result<Self> {
         ensure_absent(destination)?;
         let folder = Scratch::folder_in(parent_of(destination), SHARED)?;
         Ok(Self { folder, destination: destination.to_owned() })
     }
 
+    /// Where to put files until it is finished.
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
+    /// Puts the folder in place, unless something is there.
     pub fn finish(self) -> Result<()> {
         ensure_absent(&self.destination)?;
         self.folder.finish(|path| fs::rename(path, &self.destination)).writing(&self.destination)

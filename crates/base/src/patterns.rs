@@ -9,6 +9,7 @@ pub const SPACE: &str = "[[:space:]]";
 pub struct Patterns(Gitignore);
 
 impl Patterns {
+    /// Takes one pattern a line.
     pub fn new(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ignore::Error> {
         let mut builder = GitignoreBuilder::new("");
         for line in lines {
@@ -19,10 +20,12 @@ impl Patterns {
         builder.build().map(Self)
     }
 
+    /// Whether the patterns match this very path.
     pub fn matches(&self, path: &str) -> bool {
         self.0.matched(path, false).is_ignore()
     }
 
+    /// Whether they match the path, or a folder that it is in.
     pub fn matches_with_folders(&self, path: &str) -> bool {
         self.0.matched_path_or_any_parents(path, false).is_ignore()
     }

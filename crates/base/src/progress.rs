@@ -44,10 +44,12 @@ pub fn note(text: &str) {
     let _ = suspend(|| writeln!(std::io::stderr(), "{text}"));
 }
 
+/// A bar for `total` bytes.
 pub fn bytes(label: &str, total: u64) -> ProgressBar {
     bar(label, total, "{prefix} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec} {eta} left {msg}")
 }
 
+/// A bar for `total` pieces of work.
 pub fn steps(label: &str, total: u64) -> ProgressBar {
     bar(label, total, "{prefix} {wide_bar} {human_pos}/{human_len} {eta} left {msg}")
 }

@@ -14,6 +14,7 @@ use crate::{IoContext, Result};
 pub const PREFIX: &str = ".partial-";
 /// Permissions, where the system has them: before the umask, and less the right to execute for a file.
 pub const SHARED: u32 = 0o777;
+/// The same, for the owner alone.
 pub const PRIVATE: u32 = 0o700;
 /// Other threads may still be adding files to a folder that is being removed.
 const REMOVAL_TRIES: usize = 100;
@@ -39,6 +40,7 @@ fn remove(path: &Path) {
     let _ = (0..REMOVAL_TRIES).any(is_gone);
 }
 
+/// An unfinished file or folder.
 pub struct Scratch(PathBuf);
 
 impl Scratch {
@@ -57,11 +59,13 @@ impl Scratch {
         })
     }
 
+    /// Makes an empty folder, and `parent` too if need be.
     pub fn folder_in(parent: &Path, mode: u32) -> Result<Self> {
         let made = Self::make(parent, || Ok((builder(mode).tempdir_in(parent)?.keep(), ())));
         made.map(|(scratch, ())| scratch).writing(parent)
     }
 
+    /// Where it is for now.
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -116,7 +116,8 @@ pub fn read<W: Write>(path: &Path, members: &[Member], mut open: impl FnMut(&Mem
     if let Some(member) = awaited.values().next() {
         return Err(fault(format!("{} is missing", member.path)));
     }
-    let (mut rest, mut padding) = (tar.into_inner(), Vec::new());
+    let mut rest = tar.into_inner();
+    let mut padding = Vec::new();
     rest.read_to_end(&mut padding).reading(path)?;
     if padding.iter().any(|&byte| byte != 0) || !rest.inner.get_mut().fill_buf().reading(path)?.is_empty() {
         return Err(fault("there is trailing data after the last member".to_owned()));

@@ -12,7 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::names;
 
+/// Says what to pack.
 pub const ALLOWLIST_FILE: &str = "workspace.json";
+/// Says what was packed.
 pub const LOCK_FILE: &str = "workspace.lock.json";
 const MAX_JSON_BYTES: usize = 16 << 20;
 const EXAMPLE: &str = r#"{
@@ -49,6 +51,7 @@ impl Document for Allowlist {
 /// Pins a recovery bundle: the allowlist that it was made from, its archive, and every file in it.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Lock {
     pub version: VersionOne,
     pub workspace: Pinned,

@@ -16,6 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod archive;
 mod files;
 mod gzip;
@@ -34,6 +36,7 @@ pub use restore::{Restored, Survey, restore, verify};
 /// Where in a workspace archives go, unless another place is named.
 pub const FOLDER: &str = "bundles";
 
+/// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
     vec![schema::<Allowlist>(), schema::<Lock>()]
 }

@@ -15,24 +15,32 @@ use super::files::{self, Archive, ArchiveFormat, Member, Pinned};
 use super::names::{self, Names};
 use super::{ALLOWLIST_FILE, Allowlist, FOLDER, LOCK_FILE, Lock, archive};
 
+/// A bundle that was just made.
 #[derive(Debug)]
 pub struct Packed {
+    /// Where its archive is.
     pub archive: PathBuf,
+    /// What it holds.
     pub lock: Lock,
+    /// What a release rests on and it lacks.
     pub omitted: Vec<Omission>,
 }
 
 /// A corpus or training run that a release rests on, and that the bundle does not hold in full.
 #[derive(Debug, Serialize)]
 pub struct Omission {
+    /// Whether it is a corpus or a run.
     pub kind: Kind,
+    /// The receipt that lists its files.
     pub receipt: ReceiptId,
+    /// Those that the bundle lacks.
     pub files: Vec<RepoPath>,
 }
 
 /// Every file that the allowlist names, with its size and group. A file named twice keeps its first group.
 fn gather<'a>(workspace: &Workspace, allowlist: &'a Allowlist) -> Result<BTreeMap<RepoPath, (u64, &'a str)>> {
-    let (mut found, mut faults) = (BTreeMap::new(), Vec::new());
+    let mut found = BTreeMap::new();
+    let mut faults = Vec::new();
     for (entry, group) in allowlist.entries() {
         let place = workspace.join(&**entry);
         if let Some(link) = names::symlink_in(workspace, entry) {
@@ -90,7 +98,8 @@ pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
     let sizes: Vec<_> = found.iter().map(|(path, (size, _))| (path.clone(), *size)).collect();
     let mut members = Vec::new();
     for (path, record) in folder::hash_files(&workspace.root, &sizes, |_| None)? {
-        let (sha256, group) = (record.sha256.expect("hashing gives a SHA-256"), found[&path].1.to_owned());
+        let sha256 = record.sha256.expect("hashing gives a SHA-256");
+        let group = found[&path].1.to_owned();
         members.push(Member { path, size: record.bytes, sha256, group });
     }
     let omitted = omissions(workspace, &members)?;
@@ -105,7 +114,8 @@ pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
         (None, folder::hash_file(&path, None, &ProgressBar::hidden())?)
     } else {
         output::ensure_absent(&path)?;
-        let (mut staged, mut hasher) = (StagedFile::private(&path)?, Hasher::default());
+        let mut staged = StagedFile::private(&path)?;
+        let mut hasher = Hasher::default();
         archive::write(workspace, &members, staged.file(), &path)?;
         staged.file().rewind().and_then(|()| io::copy(staged.file(), &mut hasher)).writing(&path)?;
         (Some(staged), hasher.finish())
@@ -114,7 +124,8 @@ pub fn pack(workspace: &Workspace, out: Option<&Path>) -> Result<Packed> {
     let archive = Archive { filename, format: ArchiveFormat::TarGz, size: record.bytes, sha256 };
     let run_groups = allowlist.run_groups;
     let lock = Lock { version: Default::default(), workspace: Pinned::of(&text), archive, run_groups, files: members };
-    let (lock_path, lock_text) = (workspace.join(LOCK_FILE), document::to_json(&lock)?);
+    let lock_path = workspace.join(LOCK_FILE);
+    let lock_text = document::to_json(&lock)?;
     files::require_small(lock_text.as_bytes(), &lock_path)?;
     staged.map_or(Ok(()), StagedFile::finish)?;
     output::replace(&lock_path, lock_text)?;

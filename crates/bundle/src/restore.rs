@@ -16,22 +16,29 @@ use super::{FOLDER, LOCK_FILE, Lock, archive, names};
 /// How a workspace's files stand against the lock.
 #[derive(Debug, Default, Serialize)]
 pub struct Survey {
+    /// How many files are as the lock says.
     pub matched: usize,
+    /// Files that are not there.
     pub missing: BTreeSet<RepoPath>,
     /// Other bytes are there, or something that is not a regular file is in the way.
     pub mismatched: BTreeSet<RepoPath>,
 }
 
+/// What a restore did.
 #[derive(Debug, Serialize)]
 pub struct Restored {
+    /// The files that were put back.
     pub restored: BTreeSet<RepoPath>,
+    /// How many needed nothing.
     pub already_there: usize,
 }
 
 fn survey(workspace: &Workspace, lock: &Lock) -> Result<Survey> {
-    let (mut survey, mut present) = (Survey::default(), Vec::new());
+    let mut survey = Survey::default();
+    let mut present = Vec::new();
     for member in &lock.files {
-        let (path, place) = (member.path.clone(), workspace.join(&*member.path));
+        let path = member.path.clone();
+        let place = workspace.join(&*member.path);
         match place.metadata() {
             _ if names::symlink_in(workspace, &path).is_some() => drop(survey.mismatched.insert(path)),
             Ok(found) if found.is_file() && found.len() == member.size => present.push((path, member.size)),

@@ -66,7 +66,8 @@ impl Place {
 
 #[test]
 fn a_bundle_restores_what_was_listed_and_a_rerun_does_nothing() {
-    let (source, long) = (Place::full(), format!("runs/one/{}/é{}", "d".repeat(120), "n".repeat(120)));
+    let source = Place::full();
+    let long = format!("runs/one/{}/é{}", "d".repeat(120), "n".repeat(120));
     source.write(&long, "long");
     source.write("runs/one/tokenizer.json", "");
     let (clone, archive) = source.cloned();
@@ -85,7 +86,8 @@ fn a_bundle_restores_what_was_listed_and_a_rerun_does_nothing() {
 #[test]
 fn an_archive_that_was_compressed_another_way_is_kept_and_one_of_other_files_is_refused() {
     let place = Place::full();
-    let (archive, mut tar) = (pack(&place.workspace, None).unwrap().archive, Vec::new());
+    let archive = pack(&place.workspace, None).unwrap().archive;
+    let mut tar = Vec::new();
     std::io::copy(&mut flate2::read::GzDecoder::new(fs::File::open(&archive).unwrap()), &mut tar).unwrap();
     fs::write(&archive, gzip(&tar)).unwrap();
     assert_eq!(pack(&place.workspace, None).unwrap().lock.archive.sha256, Sha256::of(gzip(&tar)));
@@ -186,7 +188,8 @@ fn a_lock_cannot_reach_beyond_its_allowlist() {
 #[test]
 fn symbolic_links_are_neither_packed_nor_written_through() {
     use std::os::unix::fs::symlink;
-    let (source, elsewhere) = (Place::full(), TempDir::new().unwrap());
+    let source = Place::full();
+    let elsewhere = TempDir::new().unwrap();
     let (clone, archive) = source.cloned();
     symlink(&elsewhere, clone.workspace.join("runs")).unwrap();
     assert_eq!(clone.refusal(|workspace| restore(workspace, Some(&archive))).exit, Exit::Refused);
@@ -218,8 +221,10 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 #[test]
 fn an_archive_that_the_lock_pins_must_still_hold_exactly_its_files() {
     let file = |name, content: &'static [u8]| (name, EntryType::Regular, content);
-    let (data, weights) = (file("data/a.txt", b"a"), file("runs/one/weights", b"ww"));
-    let (sound, huge) = (tar_of(&[data, weights]), vec![b'x'; 1 << 20]);
+    let data = file("data/a.txt", b"a");
+    let weights = file("runs/one/weights", b"ww");
+    let sound = tar_of(&[data, weights]);
+    let huge = vec![b'x'; 1 << 20];
     let with_second = |second| gzip(&tar_of(&[data, second]));
     for (archive, expected) in [
         (with_second(file("../outside", b"x")), "member 2, \"../outside\", is not in the lock"),
@@ -235,7 +240,8 @@ fn an_archive_that_the_lock_pins_must_still_hold_exactly_its_files() {
     ] {
         let (clone, _) = Place::full().cloned();
         clone.write("bundles/forged.tar.gz", &archive);
-        let (size, sha256) = (archive.len(), Sha256::of(&archive));
+        let size = archive.len();
+        let sha256 = Sha256::of(&archive);
         let pinned = json!({ "filename": "forged.tar.gz", "format": "tar.gz", "size": size, "sha256": sha256 });
         clone.edit_lock(|lock| lock["archive"] = pinned);
         let error = clone.refusal(|workspace| restore(workspace, None));

@@ -11,14 +11,18 @@ use docket_license::{Reuse, reuse};
 
 /// The outcome of a check, and the receipts that it relied on.
 pub struct Clearance {
+    /// How it went.
     pub check: Check,
+    /// Why it failed, if it did.
     pub faults: Vec<Fault>,
+    /// The receipts that a release must then rest on.
     pub evidence: Vec<ReceiptId>,
 }
 
 /// A verified dataset, and the receipts that may speak for it.
 pub struct Data<'a> {
     receipt: &'a Receipt,
+    /// What the dataset's receipt says of it.
     pub index: &'a Index,
     /// Oldest first.
     witnesses: Vec<&'a Receipt>,
@@ -43,6 +47,7 @@ impl<'a> Data<'a> {
         Some(Self { receipt, index, witnesses })
     }
 
+    /// The id of the dataset's receipt.
     pub fn id(&self) -> ReceiptId {
         self.receipt.id
     }
@@ -58,11 +63,16 @@ impl<'a> Data<'a> {
         self.index.sources.iter().filter(move |source| standing(source, license) == Reuse::Unknown)
     }
 
+    /// Whether each source's text may be published under `license`.
     pub fn rights(&self, license: &License) -> Clearance {
-        let (mut faults, mut evidence, corpus) = (Vec::new(), Vec::new(), self.corpus());
+        let mut faults = Vec::new();
+        let mut evidence = Vec::new();
+        let corpus = self.corpus();
         for source in &self.index.sources {
             let authorises = |receipt: &&&Receipt| {
-                matches!(&receipt.facts, Facts::Authorisation(it) if it.sources.contains(&source.name) && license.is_spelled(&it.license))
+                let Facts::Authorisation(it) = &receipt.facts else { return false };
+                it.sources.contains(&source.name)
+                    && license.is_spelled(&it.license)
                     && corpus.is_some_and(|corpus| receipt.evidence.contains(&corpus))
             };
             let records = counted(source.records as usize, "record");
@@ -85,7 +95,8 @@ impl<'a> Data<'a> {
                 };
             faults.push(Fault::new(CheckName::Rights, format!("source {}", source.name), problem, fix));
         }
-        let (sources, authorised) = (counted(self.index.sources.len(), "source"), evidence.len());
+        let sources = counted(self.index.sources.len(), "source");
+        let authorised = evidence.len();
         let how = format!("{sources} against {license}, {authorised} by the owner's signed authorisation");
         evidence.sort();
         evidence.dedup();
@@ -95,11 +106,13 @@ impl<'a> Data<'a> {
     /// The newest draw of exactly these links counts, and the release rests on the others too.
     pub fn links(&self, bound: f64) -> Option<Clearance> {
         let list = self.index.links.as_ref()?;
-        let (draws, links) = (draws_of(list, &self.witnesses), counted(list.count as usize, "link"));
+        let draws = draws_of(list, &self.witnesses);
+        let links = counted(list.count as usize, "link");
         let how = draws.last().map_or_else(
             || format!("no draw by a trusted key is of exactly these {links}"),
             |draw| {
-                let (tally, overruled) = (draw.tally(), draw.overrules());
+                let tally = draw.tally();
+                let overruled = draw.overrules();
                 format!(
                     "draw {} of {links}: {tally}, {overruled} overruled; {}",
                     draw.id.short(),

@@ -4,17 +4,21 @@ use docket_base::Error;
 use docket_receipt::{Check, CheckName};
 use serde::Serialize;
 
+/// One reason to refuse.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Fault {
     /// The check that found it.
     pub check: CheckName,
     /// The file, tag or repo.
     pub path: String,
+    /// What is wrong with it.
     pub problem: String,
+    /// What the user can do.
     pub fix: String,
 }
 
 impl Fault {
+    /// A fault that `check` found in `path`.
     pub fn new(check: CheckName, path: impl ToString, problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { check, path: path.to_string(), problem: problem.into(), fix: fix.into() }
     }

@@ -12,14 +12,19 @@ use serde_json::value::RawValue;
 pub struct Fields {
     /// Each licence string and its pointer.
     pub licenses: Vec<(String, String)>,
+    /// Each file that the JSON describes.
     pub records: Vec<Record>,
 }
 
 /// What a JSON file states about another file.
 pub struct Record {
+    /// The file that is described.
     pub path: String,
+    /// Its size and SHA-256, as stated.
     pub stated: FileRecord,
+    /// The JSON pointer to the size.
     pub size_pointer: String,
+    /// The JSON pointer to the SHA-256.
     pub digest_pointer: String,
 }
 
@@ -39,6 +44,7 @@ fn record(pointer: String, key: Option<&str>, value: &Value) -> Result<Record, S
 }
 
 impl Fields {
+    /// The error says which pointer leads to nothing usable.
     pub fn read(text: &str, rule: &JsonRule) -> Result<Self, String> {
         let document: Value = parse_value(text).map_err(|cause| format!("it cannot be read as JSON: {cause}"))?;
         let mut fields = Self { licenses: Vec::new(), records: Vec::new() };

@@ -27,6 +27,7 @@ pub fn find(workspace: &Workspace, built_in: &BuiltIn, name: &str) -> Result<Opt
     Ok(Some(NamedPolicy { name: name.to_owned(), rules }))
 }
 
+/// As [`find`], for a policy that has to be there.
 pub fn load(workspace: &Workspace, built_in: &BuiltIn, name: &str) -> Result<NamedPolicy> {
     find(workspace, built_in, name)?.ok_or_else(|| {
         let names = built_in.keys().copied().collect::<Vec<_>>().join(", ");
@@ -45,6 +46,7 @@ pub struct Admission<'a> {
 }
 
 impl<'a> Admission<'a> {
+    /// Fails on a bad pattern or an unknown licence.
     pub fn new(policy: &'a Policy) -> Result<Self> {
         let bad = |cause: globset::Error| {
             Error::input(format!("in `allow`: {cause}"), "write a pattern such as data/*.parquet")
@@ -59,10 +61,12 @@ impl<'a> Admission<'a> {
         })
     }
 
+    /// Whether a file may be in the repo.
     pub fn admits(&self, path: &str) -> bool {
         self.names.contains(path) || self.patterns.is_match(path)
     }
 
+    /// Whether the repo may carry a licence.
     pub fn permits(&self, license: &License) -> bool {
         self.licenses.iter().any(|permitted| permitted.covers(license))
     }

@@ -37,6 +37,7 @@ fn find_at(bytes: &[u8], offset: u64) -> Option<Secret> {
     Some(Secret { is_private_key: found.as_bytes().starts_with(b"-"), offset: offset + found.start() as u64 })
 }
 
+/// The first secret in `text`.
 pub fn find(text: &str) -> Option<Secret> {
     find_at(text.as_bytes(), 0)
 }
@@ -49,12 +50,14 @@ pub fn withheld(text: &str) -> String {
 /// A search of a file that arrives in pieces.
 #[derive(Default)]
 pub struct Search {
+    /// The first secret so far.
     pub found: Option<Secret>,
     offset: u64,
     tail: Vec<u8>,
 }
 
 impl Search {
+    /// Searches the file's next piece.
     pub fn update(&mut self, piece: &[u8]) {
         if self.found.is_some() {
             return;

@@ -7,8 +7,10 @@ use serde::Deserialize;
 use crate::Hub;
 use crate::transport::retrying;
 
+/// The account that a token belongs to.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Account {
+    /// The user's name.
     pub name: String,
     #[serde(default)]
     orgs: Vec<Membership>,
@@ -51,6 +53,7 @@ impl Account {
         self.orgs.iter().find(|org| org.name.eq_ignore_ascii_case(owner))
     }
 
+    /// Whether `owner` is the user, or an organisation that they are in.
     pub fn belongs_to(&self, owner: &str) -> bool {
         self.name.eq_ignore_ascii_case(owner) || self.membership(owner).is_some()
     }

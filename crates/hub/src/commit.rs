@@ -16,18 +16,26 @@ use crate::transport::Attempt;
 use crate::write::settle;
 use crate::{Hub, Upload};
 
+/// A commit to make.
 pub struct NewCommit<'a> {
+    /// The branch to move.
     pub branch: &'a str,
+    /// Where the branch must still be.
     pub parent: &'a GitId,
+    /// The message's first line.
     pub title: &'a str,
     /// Must tell this commit from any other on the same parent: it is how a commit is found after a lost answer.
     pub description: &'a str,
+    /// Files to add or replace.
     pub uploads: &'a [Upload],
+    /// Files to remove.
     pub deletions: &'a [RepoPath],
 }
 
+/// What became of a commit.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Landing {
+    /// It was made, with this id.
     Landed(GitId),
     /// Someone else committed on the parent first.
     Overtaken,

@@ -8,29 +8,40 @@ use bytes::Bytes;
 use docket_base::{Error, IoContext, Result};
 use docket_receipt::{FileRecord, Hasher, RepoPath, Sha256};
 
+/// Where an upload's bytes are.
 #[derive(Clone, Debug)]
 pub enum Content {
+    /// On this disk.
     File(PathBuf),
+    /// In memory.
     Text(String),
 }
 
+/// A file to send, and what it must turn out to be.
 #[derive(Clone, Debug)]
 pub struct Upload {
+    /// Its place in the repo.
     pub path: RepoPath,
+    /// Its size.
     pub bytes: u64,
+    /// The digest that the gate saw.
     pub sha256: Sha256,
+    /// Where to read it.
     pub content: Content,
 }
 
 impl Upload {
+    /// An upload of text that docket wrote.
     pub fn of_text(path: RepoPath, text: &str) -> Self {
         Self { path, bytes: text.len() as u64, sha256: Sha256::of(text), content: Content::Text(text.to_owned()) }
     }
 
+    /// Its size and digest, as a receipt lists them.
     pub fn record(&self) -> FileRecord {
         FileRecord { bytes: self.bytes, sha256: Some(self.sha256), ..FileRecord::default() }
     }
 
+    /// The error for a file that no longer has that digest.
     pub fn edited(&self) -> Error {
         let message = format!("{} changed after it passed the gate", self.path);
         Error::refused(message, "let nothing write to the folder, then run the command again")

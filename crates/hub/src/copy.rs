@@ -10,12 +10,16 @@ use docket_receipt::{FileRecord, GitId, Inventory, RepoId, Sha256, changes};
 
 use crate::Hub;
 
+/// A folder with a repo's files.
 pub enum LocalCopy {
+    /// It stays for later commands.
     Cached(PathBuf),
+    /// It is removed when dropped.
     Temporary(Scratch),
 }
 
 impl LocalCopy {
+    /// Where the folder is.
     pub fn path(&self) -> &Path {
         match self {
             Self::Cached(path) => path,
@@ -35,7 +39,7 @@ impl Hub {
     /// A folder with just `files`, each as the Hub states it. What `cache` holds is hashed, and never taken on trust.
     pub fn copy(&self, repo: &RepoId, commit: &GitId, files: &Inventory, cache: Option<&Path>) -> Result<LocalCopy> {
         let can_be_checked = |file: &FileRecord| file.sha256.is_some() || file.git_blob.is_some();
-        let cache = cache.filter(|_| files.values().all(can_be_checked));
+        let cache = if files.values().all(can_be_checked) { cache } else { None };
         let name = format!("{}--{}-{}", repo.owner, repo.name, Sha256::of_json(files).short());
         if let Some(entry) = cache.map(|cache| cache.join(&name)).filter(|entry| holds(entry, files)) {
             return Ok(LocalCopy::Cached(entry));

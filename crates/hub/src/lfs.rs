@@ -103,8 +103,8 @@ impl Hub {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let (url, body) =
-            (self.api(repo, &["preupload", branch]), json!({ "files": files, "gitIgnore": IGNORE_NOTHING }));
+        let url = self.api(repo, &["preupload", branch]);
+        let body = json!({ "files": files, "gitIgnore": IGNORE_NOTHING });
         let reply: Reply = retrying(|| self.json(self.send(self.request(Method::POST, url.clone()).json(&body), 0)?))
             .map_err(|failure| failure.while_doing(&format!("prepare the upload to {repo}")))?;
         if let Some(File { path, .. }) = reply.files.iter().find(|file| file.should_ignore) {
@@ -122,12 +122,13 @@ impl Hub {
         if uploads.is_empty() {
             return Ok(Vec::new());
         }
+        let object = |upload: &&Upload| json!({ "oid": upload.sha256, "size": upload.bytes });
         let body = json!({
             "operation": "upload",
             "transfers": ["basic", "multipart"],
             "hash_algo": "sha256",
             "ref": { "name": branch },
-            "objects": Vec::from_iter(uploads.values().map(|upload| json!({ "oid": upload.sha256, "size": upload.bytes }))),
+            "objects": Vec::from_iter(uploads.values().map(object)),
         });
         let url = self.page(repo, &format!("{}.git", repo.name), ["info", "lfs", "objects", "batch"]);
         retrying(|| self.json(self.send(as_lfs(self.request(Method::POST, url.clone()), &body), 0)?))
@@ -151,8 +152,8 @@ impl Hub {
             None => retrying(|| storage.put_whole(action, upload, bar))?,
         }
         if let Some(verify) = verify {
-            let (url, body) =
-                (self.action_address(&verify.href)?, json!({ "oid": upload.sha256, "size": upload.bytes }));
+            let url = self.action_address(&verify.href)?;
+            let body = json!({ "oid": upload.sha256, "size": upload.bytes });
             retrying(|| self.body(self.send(self.request(Method::POST, url.clone()).json(&body), 0)?))?;
         }
         Ok(())
@@ -176,14 +177,16 @@ impl Hub {
         }
         let mut parts = Vec::new();
         for (href, part) in addresses.into_values().zip(upload.open()?.of_size(part_bytes)) {
-            let (url, part) = (self.action_address(href)?, part?);
+            let url = self.action_address(href)?;
+            let part = part?;
             let response =
                 retrying(|| self.send(self.request(Method::PUT, url.clone()).body(part.clone()), part_bytes))?;
             let etag = header(response.headers(), "etag").ok_or_else(|| malformed("a part got no ETag"))?;
             parts.push(json!({ "partNumber": parts.len() + 1, "etag": etag }));
             bar.inc(part.len() as u64);
         }
-        let (url, body) = (self.action_address(&action.href)?, json!({ "oid": upload.sha256, "parts": parts }));
+        let url = self.action_address(&action.href)?;
+        let body = json!({ "oid": upload.sha256, "parts": parts });
         retrying(|| self.body(self.send(as_lfs(self.request(Method::POST, url.clone()), &body), upload.bytes)?))
             .map(drop)
     }

@@ -19,6 +19,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod account;
 mod commit;
 mod content;
@@ -50,12 +52,15 @@ pub use read::{CommitInfo, Info, Refs, Tree};
 pub use token::stored_token;
 pub use viewer::Viewed;
 
+/// The Hub that is used unless another is named.
 pub const HUGGING_FACE: &str = "https://huggingface.co";
+/// The branch that releases go to.
 pub const MAIN: &str = "main";
 
 /// Requests in flight at once.
 const CONNECTIONS: usize = 8;
 
+/// A client for one Hub. Clones share its connections.
 #[derive(Clone)]
 pub struct Hub {
     endpoint: Url,
@@ -114,10 +119,12 @@ impl Hub {
         Self { token: None, ..self.clone() }
     }
 
+    /// Whether requests carry a token.
     pub fn has_token(&self) -> bool {
         self.token.is_some()
     }
 
+    /// The Hub's address, with no slash at its end.
     pub fn url(&self) -> &str {
         self.endpoint.as_str().trim_end_matches('/')
     }

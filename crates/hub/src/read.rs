@@ -19,22 +19,29 @@ use crate::transport::{Failure, malformed, retrying};
 pub struct Info {
     /// The Hub's own spelling. After a rename it is not the name that was asked for.
     pub id: RepoId,
+    /// The commit that the revision names.
     pub commit: GitId,
+    /// Who can see the repo.
     pub visibility: Visibility,
+    /// Who can download its files.
     pub gated: Gating,
+    /// What its card names at this revision.
     pub licenses: Vec<String>,
     /// It takes no LFS uploads, and states no SHA-256 for large files.
     pub xet_only: bool,
 }
 
 impl Info {
+    /// Both settings together.
     pub fn access(&self) -> Access {
         Access { visibility: self.visibility, gating: self.gated }
     }
 }
 
+/// Every name in a repo that leads to a commit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Refs {
+    /// Each branch and its head.
     pub branches: BTreeMap<String, GitId>,
     /// For an annotated tag this is the tag object, not the commit.
     pub tags: BTreeMap<TagName, GitId>,
@@ -46,21 +53,28 @@ pub struct Refs {
     pub conversions: BTreeMap<String, GitId>,
 }
 
+/// The files at one commit.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     /// With the Hub's own digests: SHA-256 for an LFS file, the blob id for any other.
     pub files: Inventory,
+    /// `.gitattributes`, which belongs to the Hub.
     pub attributes: Option<FileRecord>,
     /// Files whose names no receipt or folder can hold, such as one with a backslash.
     pub irregular: BTreeMap<String, FileRecord>,
 }
 
+/// One commit of a history.
 #[derive(Clone, Debug, Deserialize)]
 pub struct CommitInfo {
+    /// Its id.
     pub id: GitId,
+    /// Its message's first line.
     pub title: String,
+    /// The rest of its message.
     #[serde(default)]
     pub message: String,
+    /// As the Hub writes it.
     #[serde(default)]
     pub date: String,
 }
@@ -110,6 +124,7 @@ impl Hub {
         })
     }
 
+    /// Lists a repo's refs, pull requests included.
     pub fn refs(&self, repo: &RepoId) -> Result<Refs> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -146,6 +161,7 @@ impl Hub {
         Ok(refs)
     }
 
+    /// Lists every file at `commit`.
     pub fn tree(&self, repo: &RepoId, commit: &GitId) -> Result<Tree> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]

@@ -111,7 +111,10 @@ pub(crate) fn retrying<T>(mut attempt: impl FnMut() -> Attempt<T>) -> Attempt<T>
             Ok(value) => return Ok(value),
             Err(failure) => failure,
         };
-        let Some(pause) = failure.pause(tries_made).filter(|_| tries_made < TRIES) else { return Err(failure) };
+        let pause = match failure.pause(tries_made) {
+            Some(pause) if tries_made < TRIES => pause,
+            _ => return Err(failure),
+        };
         if failure.status() == Some(429) {
             progress::note(&format!("the Hub's rate limit is spent; waiting {} s", pause.as_secs()));
         }
@@ -149,11 +152,11 @@ impl Hub {
 
     /// The one place where the token is attached.
     pub(crate) fn request(&self, method: Method, url: Url) -> RequestBuilder {
-        let token = self.token.as_ref().filter(|_| url.origin() == self.endpoint.origin());
+        let is_the_hub = url.origin() == self.endpoint.origin();
         let request = self.shared.http.request(method, url);
-        match token {
-            Some(token) => request.bearer_auth(token),
-            None => request,
+        match &self.token {
+            Some(token) if is_the_hub => request.bearer_auth(token),
+            _ => request,
         }
     }
 
@@ -172,7 +175,8 @@ impl Hub {
         if response.status().is_success() {
             return Ok(response);
         }
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let stated = header(&headers, "x-error-message").map(str::to_owned);
         let message = stated.or_else(|| Some(self.json::<Value>(response).ok()?["error"].as_str()?.to_owned()));
         let code = header(&headers, "x-error-code").map(str::to_owned);
@@ -183,9 +187,9 @@ impl Hub {
     pub(crate) fn follow(&self, mut url: Url) -> Attempt<Response> {
         for _ in 0..MAX_REDIRECTS {
             let response = self.exchange(self.request(Method::GET, url.clone()), 0)?;
-            match header(response.headers(), LOCATION.as_str()).filter(|_| response.status().is_redirection()) {
-                Some(location) => url = url.join(location).map_err(malformed)?,
-                None => return self.successful(response),
+            match header(response.headers(), LOCATION.as_str()) {
+                Some(location) if response.status().is_redirection() => url = url.join(location).map_err(malformed)?,
+                _ => return self.successful(response),
             }
         }
         Err(malformed("it redirects in a circle").into())
@@ -238,18 +242,19 @@ impl Hub {
 
     /// Reads pages until the last, or until one holds an item that is `enough`.
     pub(crate) fn get_pages<T: DeserializeOwned>(&self, first: Url, enough: impl Fn(&T) -> bool) -> Result<Vec<T>> {
-        let (mut items, mut url) = (Vec::new(), first.clone());
+        let mut items = Vec::new();
+        let mut url = first.clone();
         for _ in 0..MAX_PAGES {
             let read_page = || {
                 let response = self.follow(url.clone())?;
                 Ok((next_page(&response), self.json::<Vec<T>>(response)?))
             };
             let (next, page) = retrying(read_page).map_err(|failure| failure.while_doing(&format!("read {first}")))?;
-            let next = next.filter(|_| !page.iter().any(&enough));
+            let has_enough = page.iter().any(&enough);
             items.extend(page);
             match next {
-                Some(next) => url = next,
-                None => return Ok(items),
+                Some(next) if !has_enough => url = next,
+                _ => return Ok(items),
             }
         }
         Err(malformed("its pages never end"))

@@ -9,14 +9,19 @@ use crate::{HUGGING_FACE, Hub};
 
 const SIZE: &str = "https://datasets-server.huggingface.co/size";
 
+/// What the dataset viewer says of a commit.
 #[derive(Debug, PartialEq)]
 pub enum Viewed {
+    /// It counted all the rows.
     Rows(u64),
+    /// It is still reading.
     NotYet,
+    /// It will give no count, for this reason.
     Unavailable(String),
 }
 
 impl Hub {
+    /// Only huggingface.co has a dataset viewer.
     pub fn has_viewer(&self) -> bool {
         self.url() == HUGGING_FACE
     }

@@ -77,14 +77,17 @@ impl Hub {
 
     /// Creates a private repo. A Space needs its `sdk`.
     pub fn create(&self, repo: &RepoId, sdk: Option<&str>) -> Result<()> {
-        let (writer, slug) = (self.writer()?, repo.slug());
+        let writer = self.writer()?;
+        let slug = repo.slug();
         let request = || writer.create_repository().repo_id(&slug).repo_type(repo_type(repo)).private(true);
         let is_done = || Ok(self.info(repo, None)?.is_some());
         self.write(format!("create {repo}"), || request().maybe_space_sdk(sdk).send(), is_done)
     }
 
+    /// Deletes a repo for good.
     pub fn delete(&self, repo: &RepoId) -> Result<()> {
-        let (writer, slug) = (self.writer()?, repo.slug());
+        let writer = self.writer()?;
+        let slug = repo.slug();
         let call = || writer.delete_repository().repo_id(&slug).repo_type(repo_type(repo)).send();
         self.write(format!("delete {repo}"), call, || Ok(self.info(repo, None)?.is_none()))
     }
@@ -97,6 +100,7 @@ impl Hub {
         self.configure(format!("make {repo} {visibility}"), call, is_done)
     }
 
+    /// Leaves visibility and every other setting alone.
     pub fn set_gating(&self, repo: &RepoId, gating: Gating) -> Result<()> {
         let repository = self.repository(repo)?;
         let mode = match gating {
@@ -132,6 +136,7 @@ impl Hub {
         self.write(format!("tag {repo} as {tag}"), || repository.create_tag().tag(tag).revision(commit).send(), is_done)
     }
 
+    /// Makes a branch at `start`, unless it is there.
     pub fn branch(&self, repo: &RepoId, branch: &str, start: &GitId) -> Result<()> {
         let repository = self.repository(repo)?;
         let call = || repository.create_branch().branch(branch).revision(start.to_string()).send();

@@ -21,8 +21,8 @@ pub fn is_named_like_terms(path: &str) -> bool {
         "eula",
         "terms",
     ];
-    const NOT_PROSE: &str = "py js ts rs c h cpp sh ipynb json jsonl yaml yml toml xml csv tsv parquet arrow png jpg jpeg \
-        gif svg webp wav mp3 mp4 zip gz tar bin pt onnx npy gguf safetensors";
+    const NOT_PROSE: &str = "py js ts rs c h cpp sh ipynb json jsonl yaml yml toml xml csv tsv parquet arrow \
+        png jpg jpeg gif svg webp wav mp3 mp4 zip gz tar bin pt onnx npy gguf safetensors";
     let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     if NOT_PROSE.split(' ').any(|known| known == extension) {

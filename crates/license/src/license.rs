@@ -85,7 +85,8 @@ impl License {
 
     /// What a card means by `license: id` and its `license_name`.
     pub fn stated(id: &str, name: Option<&str>) -> Self {
-        Self { hub_id: id.to_owned(), name: name.filter(|_| id == OTHER).map(str::to_owned) }
+        let name = if id == OTHER { name.map(str::to_owned) } else { None };
+        Self { hub_id: id.to_owned(), name }
     }
 
     /// The Hub id that has the same legal code: `gpl-3.0` for `gpl-3.0-or-later`.
@@ -139,7 +140,10 @@ impl License {
             let help = "get the text from the licence's publisher; `relicense` takes it with --license-file";
             Error::input(format!("{self} is not an SPDX licence, so docket has no text for it"), help)
         })?;
-        let Some(holder) = holder.filter(|_| self.needs_holder()) else { return Ok(id.text().to_owned()) };
+        let holder = match holder {
+            Some(holder) if self.needs_holder() => holder,
+            _ => return Ok(id.text().to_owned()),
+        };
         let year = jiff::Timestamp::now().strftime("%Y");
         let dated =
             COPYRIGHT_BLANK.replace(id.text(), |found: &regex::Captures| format!("{}{year} {holder}", &found[1]));
@@ -200,7 +204,8 @@ mod tests {
 
     #[test]
     fn changed_terms_are_a_departure() {
-        let (mit, text) = (license("mit"), license("mit").legal_code(Some("Acme")).unwrap());
+        let mit = license("mit");
+        let text = mit.legal_code(Some("Acme")).unwrap();
         for edited in [
             text.replace("is hereby granted", "is not hereby granted"),
             text.replace("sublicense, ", ""),

@@ -28,9 +28,10 @@ const NEVER_WITHIN_NAMES: [&str; 6] = ["禁", "不得", "不可", "仅", "僅", 
 const ABBREVIATIONS: &str = "inc ltd llc co corp al jr sr dr prof st univ pty pte gmbh";
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)^\W*(?:(?:portions |original work |modified work )?copyright\b:?\s*(?:\(c\)|©)?|(?:\(c\)|©)\s*(?:copyright\b)?|(?:19|20)\d\d\b)",
-    )
+    let word = r"(?:portions |original work |modified work )?copyright\b:?\s*(?:\(c\)|©)?";
+    let sign = r"(?:\(c\)|©)\s*(?:copyright\b)?";
+    let year = r"(?:19|20)\d\d\b";
+    pattern(&format!(r"(?i)^\W*(?:{word}|{sign}|{year})"))
 });
 static RESERVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)all rights reserved\.?"));
 static LIST_OF_AUTHORS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\(see (?:the )?[A-Z]+(?:\.\w+)?(?: file)?\)"));

@@ -28,9 +28,8 @@ pub enum Reuse {
 
 /// An id or a deed's address, such as `cc-by-sa-4.0` or `https://creativecommons.org/licenses/by-sa/4.0/`.
 static CREATIVE_COMMONS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:cc-|(?:https?://)?(?:www\.)?creativecommons\.org/licenses/)by(-nc)?(-sa|-nd)?(?:[-/](\d\.\d))?(?:$|/|-[a-z]{2,13}$)",
-    )
+    let start = r"cc-|(?:https?://)?(?:www\.)?creativecommons\.org/licenses/";
+    pattern(&format!(r"^(?:{start})by(-nc)?(-sa|-nd)?(?:[-/](\d\.\d))?(?:$|/|-[a-z]{{2,13}}$)"))
 });
 
 struct CreativeCommons<'a> {
@@ -66,7 +65,8 @@ fn reuse_of_one(stated: &str, release: &License) -> Reuse {
     if known.as_ref().is_some_and(|known| known.without_later_versions() == *release) {
         return Reuse::Allowed;
     }
-    let (id, release) = (known.as_ref().map_or_else(|| spelled(stated), License::to_string), release.to_string());
+    let id = known.as_ref().map_or_else(|| spelled(stated), License::to_string);
+    let release = release.to_string();
     let is_dedicated = matches!(&*id, "cc0" | "public-domain") || id.contains("creativecommons.org/publicdomain/");
     let allowed = match CreativeCommons::parse(&id) {
         _ if is_dedicated || has_no_conditions(&id) || (known.is_some() && id == release) => true,

@@ -25,7 +25,10 @@ pub(crate) async fn capture(prober: &Prober, rules: &Rules, url: &Url) -> Result
     match (page.status, String::from_utf8_lossy(&page.body).trim()) {
         // 403 is its answer for a site whose owner had it taken out.
         (200, "") | (403, _) => Ok(None),
-        (200, line) => line.parse().ok().filter(|_| line.len() == 14).map(Some).ok_or(failed("no timestamp".into())),
+        (200, line) => match line.parse() {
+            Ok(timestamp) if line.len() == 14 => Ok(Some(timestamp)),
+            _ => Err(failed("no timestamp".into())),
+        },
         (status, _) => Err(failed(format!("HTTP {status}"))),
     }
 }

@@ -27,8 +27,10 @@ const TRIES: usize = 3;
 /// A host that asks for a longer pause is not asked again.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
+/// How links are requested.
 #[derive(Clone, Copy)]
-pub struct Manners {
+pub struct ProbeOptions {
+    /// Links to this machine are requested too, as for a test site.
     pub allow_loopback: bool,
     /// For one request, body included.
     pub timeout: Duration,
@@ -46,7 +48,7 @@ impl std::fmt::Display for NotPublic {
 impl std::error::Error for NotPublic {}
 
 /// The connection is made to the very addresses that were judged, so a second look-up cannot swap them.
-impl Resolve for Manners {
+impl Resolve for ProbeOptions {
     fn resolve(&self, name: Name) -> Resolving {
         let allow_loopback = self.allow_loopback;
         Box::pin(async move {
@@ -82,7 +84,10 @@ fn header(response: &Response, name: HeaderName) -> Option<String> {
 
 /// `Retry-After` in seconds or as a date.
 fn pause(response: &Response) -> Option<Duration> {
-    let value = header(response, RETRY_AFTER).filter(|_| matches!(response.status().as_u16(), 429 | 503))?;
+    if !matches!(response.status().as_u16(), 429 | 503) {
+        return None;
+    }
+    let value = header(response, RETRY_AFTER)?;
     value.parse().map(|seconds: u32| Duration::from_secs(seconds.into())).ok().or_else(|| {
         let until = jiff::fmt::rfc2822::parse(&value).ok()?.timestamp();
         Some(jiff::Timestamp::now().duration_until(until).try_into().unwrap_or_default())
@@ -100,14 +105,15 @@ fn failure(error: reqwest::Error) -> LinkVerdict {
 }
 
 impl Client {
-    pub fn new(manners: Manners) -> Result<Self> {
+    pub fn new(options: ProbeOptions) -> Result<Self> {
         // A proxy would resolve names itself, out of the address rule's sight.
-        let builder = reqwest::Client::builder().no_proxy().dns_resolver(manners).redirect(redirect::Policy::none());
-        let http = builder.user_agent(USER_AGENT).timeout(manners.timeout).build().map_err(|cause| {
+        let builder = reqwest::Client::builder().no_proxy().dns_resolver(options).redirect(redirect::Policy::none());
+        let http = builder.user_agent(USER_AGENT).timeout(options.timeout).build().map_err(|cause| {
             Error::unfinished(format!("cannot start the web client: {cause}"), "check the system's certificates")
         })?;
-        let (hosts, turns) = (Mutex::default(), Semaphore::new(REQUESTS_IN_ALL));
-        Ok(Self { http, allow_loopback: manners.allow_loopback, hosts, turns })
+        let hosts = Mutex::default();
+        let turns = Semaphore::new(REQUESTS_IN_ALL);
+        Ok(Self { http, allow_loopback: options.allow_loopback, hosts, turns })
     }
 
     pub async fn get(&self, mut url: Url) -> Result<Page, LinkVerdict> {
@@ -150,8 +156,9 @@ impl Client {
 }
 
 async fn read(url: Url, mut response: Response) -> reqwest::Result<Hop> {
-    let location = header(&response, LOCATION).filter(|_| response.status().is_redirection());
-    if let Some(next) = location.and_then(|location| url.join(&location).ok()) {
+    if response.status().is_redirection()
+        && let Some(next) = header(&response, LOCATION).and_then(|location| url.join(&location).ok())
+    {
         return Ok(Hop::Redirect(next));
     }
     let mut body = Vec::new();

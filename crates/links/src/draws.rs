@@ -10,7 +10,9 @@ use crate::Tally;
 
 /// A draw, with the reviews that overrule its verdicts.
 pub struct Draw<'a> {
+    /// The id of the draw's receipt.
     pub id: ReceiptId,
+    /// What the receipt states.
     pub facts: &'a LinkDraw,
     reviews: Vec<ReceiptId>,
     /// By URL: the newest review's word.
@@ -37,6 +39,7 @@ pub fn draws_of<'a>(list: &LinkList, receipts: &[&'a Receipt]) -> Vec<Draw<'a>> 
 }
 
 impl<'a> Draw<'a> {
+    /// A draw as it was signed. `None` for another kind of receipt.
     pub fn unreviewed(receipt: &'a Receipt) -> Option<Self> {
         let Facts::LinkDraw(facts) = &receipt.facts else { return None };
         Some(Self { id: receipt.id, facts, reviews: Vec::new(), overruled: BTreeMap::new() })
@@ -52,6 +55,7 @@ impl<'a> Draw<'a> {
         [self.id].into_iter().chain(self.reviews.iter().copied())
     }
 
+    /// How many verdicts a reviewer overruled.
     pub fn overrules(&self) -> usize {
         self.overruled.len()
     }
@@ -70,7 +74,8 @@ fn hosts(links: &[ProbedLink]) -> BTreeSet<String> {
 /// A new draw rests on those `earlier` ones that asked any of the same sites, so that a failure cannot be left
 /// behind by changing the list.
 pub fn draft_draw(list: LinkList, links: Vec<ProbedLink>, loopback_allowed: bool, earlier: &[&Receipt]) -> Draft {
-    let (tally, asked) = (tally(&list, &links, &BTreeMap::new()), hosts(&links));
+    let tally = tally(&list, &links, &BTreeMap::new());
+    let asked = hosts(&links);
     let mut related = draws(earlier);
     related.retain(|draw| draw.facts.list == list || !hosts(&draw.facts.links).is_disjoint(&asked));
     let facts = LinkDraw { list, links, successes: tally.successes, wilson_95: tally.wilson_95(), loopback_allowed };

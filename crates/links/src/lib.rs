@@ -1,4 +1,15 @@
 //! Whether a list of links opens: rules for each site, a seeded sample, polite probing and a Wilson interval.
+//!
+//! ```
+//! use docket_links::Tally;
+//!
+//! // To show that 95% of all links open, a sample must do better than 95%.
+//! let sample = |successes| Tally { n: 300, successes, exact: false };
+//! assert!(!sample(285).passes(0.95));
+//! assert!(sample(297).passes(0.95));
+//! ```
+
+#![deny(missing_docs)]
 
 mod address;
 mod archive;
@@ -16,7 +27,7 @@ mod tests;
 
 pub use address::publishable;
 pub use archive::pin;
-pub use client::Manners;
+pub use client::ProbeOptions;
 pub use draws::{Draw, draft_draw, draws_of};
 pub use list::{Fingerprint, Link, Sample, summarise};
 pub use probe::Prober;

@@ -4,8 +4,10 @@ use docket_receipt::Sha256;
 use docket_receipt::facts::LinkList;
 use rayon::prelude::*;
 
+/// A link to check.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Link {
+    /// Its address.
     pub url: String,
     /// What the page must show.
     pub title: String,
@@ -20,6 +22,7 @@ fn half(bytes: impl AsRef<[u8]>) -> u128 {
 }
 
 impl Fingerprint {
+    /// The fingerprint of one link.
     pub fn of(url: &str, title: &str) -> Self {
         Self([half(url), half(title)])
     }
@@ -35,8 +38,11 @@ pub fn summarise(mut prints: Vec<Fingerprint>) -> Option<LinkList> {
     (count > 0).then(|| LinkList { sha256: hasher.sha256(), count })
 }
 
+/// The links that a list's own digest chooses.
 pub struct Sample<'a> {
+    /// The whole list's digest and size.
     pub list: LinkList,
+    /// In the order drawn.
     pub links: Vec<&'a Link>,
 }
 
@@ -61,7 +67,8 @@ fn a_sample_follows_from_the_set_of_links_and_titles() {
     let link = |number| Link { url: format!("https://example.com/{number}"), title: format!("Page {number}") };
     let links: Vec<_> = (0..1000).map(link).collect();
     let shuffled: Vec<_> = links.iter().rev().chain(&links[..10]).cloned().collect();
-    let (sample, again) = (Sample::draw(&links, 300).unwrap(), Sample::draw(&shuffled, 400).unwrap());
+    let sample = Sample::draw(&links, 300).unwrap();
+    let again = Sample::draw(&shuffled, 400).unwrap();
     assert_eq!((sample.list, sample.list.count, &sample.links[..]), (again.list, 1000, &again.links[..300]));
     let mut retitled = links.clone();
     retitled[0].title.push('!');

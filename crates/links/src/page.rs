@@ -27,7 +27,8 @@ const SIGNS: [(LinkVerdict, &str, &str); 3] = [
     ),
     (
         LinkVerdict::BotWall,
-        "verify you are human|verify you are a human|checking your browser|enable javascript and cookies|are you a robot",
+        "verify you are human|verify you are a human|checking your browser|\
+         enable javascript and cookies|are you a robot",
         "just a moment|attention required|access denied|captcha|security check",
     ),
     (
@@ -83,11 +84,12 @@ impl Page {
     }
 
     pub fn verdict(&self, asked: &Url, title: &str) -> LinkVerdict {
-        let (html, title) = (self.html(), words(title));
+        let html = self.html();
+        let title = words(title);
         let html = UNSEEN.replace_all(&html, " ");
         let shown = |html: &str| words(&TAG.replace_all(html, " "));
-        let (text, headline) =
-            (shown(&html), shown(&HEADLINE.find_iter(&html).map(|it| it.as_str()).collect::<String>()));
+        let text = shown(&html);
+        let headline = shown(&HEADLINE.find_iter(&html).map(|it| it.as_str()).collect::<String>());
         let has = |text: &str, phrases: &str| {
             let mut spaced = phrases.split('|').map(|phrase| format!(" {phrase} "));
             spaced.any(|phrase| text.contains(&phrase) && !title.contains(&phrase))

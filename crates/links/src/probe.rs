@@ -9,11 +9,12 @@ use futures_util::future::join_all;
 use url::Url;
 
 use crate::client::Client;
-use crate::{Link, Manners};
+use crate::{Link, ProbeOptions};
 
 /// How many hosts that answered before are asked again, to see whether the network is still there.
 const CONTROLS: usize = 3;
 
+/// Opens links, several at a time.
 pub struct Prober {
     pub(crate) client: Client,
     runtime: Runtime,
@@ -31,8 +32,9 @@ fn offline(what: &str) -> Error {
 }
 
 impl Prober {
-    pub fn new(manners: Manners) -> Result<Self> {
-        Ok(Self { client: Client::new(manners)?, runtime: Runtime::new()? })
+    /// Makes no request.
+    pub fn new(options: ProbeOptions) -> Result<Self> {
+        Ok(Self { client: Client::new(options)?, runtime: Runtime::new()? })
     }
 
     /// Runs `jobs` together, within the client's limits, and keeps their order.

@@ -22,7 +22,9 @@ const HEADER_ROWS: usize = 30;
 
 /// An index's folders of shards: the addresses that its sources recorded, the links that it offers, and titles.
 pub const RECORDED: &str = "index/urls";
+/// A dataset's folder of the links that it offers to readers.
 pub const OFFERED: &str = "index/links";
+/// A dataset's folder of titles.
 pub const TITLES: &str = "index/text";
 
 /// A record's line, and its cell for each of [`COLUMNS`].
@@ -51,7 +53,9 @@ fn json_rows(text: &str) -> Result<Vec<Row>, String> {
     } else {
         serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>().map_err(|it| it.to_string())?
     };
-    let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);
+    let mut rows = Vec::new();
+    let mut line = 1;
+    let mut counted = 0;
     for record in records.into_iter().map(RawValue::get) {
         let start = record.as_ptr().addr() - text.as_ptr().addr();
         line += text[counted..start].matches('\n').count() as u64;
@@ -106,11 +110,12 @@ struct Shard {
 /// Each stated value of a folder's shards that `wanted` takes, by record id.
 fn column(folder: &Path, wanted: impl Fn(usize) -> bool + Sync) -> Result<HashMap<usize, String>> {
     let read = |path: PathBuf| -> Result<Vec<_>> {
-        let (file, mut json) = (flate2::read::GzDecoder::new(File::open(&path).reading(&path)?), Vec::new());
+        let file = flate2::read::GzDecoder::new(File::open(&path).reading(&path)?);
+        let mut json = Vec::new();
         file.take(document::MAX_BYTES).read_to_end(&mut json).reading(&path)?;
         let shard: Shard = serde_json::from_slice(&json).reading(&path)?;
         let values = shard.values.into_iter().enumerate().map(|(at, value)| (shard.first_id.saturating_add(at), value));
-        Ok(values.filter_map(|(id, value)| Some((id, value.filter(|_| wanted(id))?))).collect())
+        Ok(values.filter(|(id, _)| wanted(*id)).filter_map(|(id, value)| Some((id, value?))).collect())
     };
     let files = folder::list(folder, Symlinks::Follow, &[])?.files;
     let shards: Vec<_> = files.par_iter().map(|(name, _)| read(name.under(folder))).collect::<Result<_>>()?;

@@ -12,12 +12,14 @@ use url::{Host, Url};
 
 use crate::{Link, publishable};
 
+/// Where a workspace keeps its link rules.
 pub const RULES: &str = "policies/links.toml";
 const CAPTURES: &str = "policies/link-captures.json";
 const INTERNET_ARCHIVE: &str = "https://web.archive.org";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub enum Choice {
     #[default]
     #[serde(alias = "Live", alias = "LIVE")]
@@ -30,6 +32,7 @@ pub enum Choice {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Rules {
     pub version: VersionOne,
     /// For a link that no site's rule matches.
@@ -76,7 +79,9 @@ impl Document for Captures {
 /// A workspace's rules and captures, ready to be asked.
 #[derive(Default)]
 pub struct Linker {
+    /// What each site links to.
     pub rules: Rules,
+    /// The archive's copies of pages.
     pub captures: Captures,
     pub(crate) captures_path: PathBuf,
 }
@@ -95,7 +100,7 @@ impl Rules {
             site.moved_to.iter_mut().try_for_each(origin)?;
             let port = site.host.rfind(':').filter(|&at| site.host[at + 1..].parse::<u16>().is_ok());
             let (name, port) = site.host.split_at(port.unwrap_or(site.host.len()));
-            let name = Host::parse(name.trim()).ok().filter(|_| !name.contains('*'));
+            let name = if name.contains('*') { None } else { Host::parse(name.trim()).ok() };
             site.host = format!("{}{port}", name.ok_or_else(|| wrong(&site.host, "www.example.com"))?);
         }
         Ok(self)
@@ -131,7 +136,8 @@ impl Rules {
 impl Linker {
     /// With no rules in the workspace, every link is to the live page.
     pub fn load(workspace: &Workspace) -> Result<Self> {
-        let (rules_path, captures_path) = (workspace.join(RULES), workspace.join(CAPTURES));
+        let rules_path = workspace.join(RULES);
+        let captures_path = workspace.join(CAPTURES);
         let rules: Rules = if rules_path.exists() { document::read_toml(&rules_path)? } else { Rules::default() };
         let captures = if captures_path.exists() { document::read_json(&captures_path)? } else { Captures::default() };
         Ok(Self { rules: rules.tidy().map_err(|error| error.within(rules_path.display()))?, captures, captures_path })

@@ -15,14 +15,19 @@ use crate::{Choice, Link, Prober, Rules, publishable};
 /// Not a list's digest, so that the held-out draw is independent of the survey.
 const SEED: &[u8] = b"survey";
 
+/// How a sample of one site's links went.
 #[derive(Serialize)]
 pub struct SiteSurvey {
+    /// The rule that the sample speaks for.
     #[serde(flatten)]
     pub rule: Site,
     /// How many links the site has, and how many of them were tried.
     pub links: usize,
+    /// The sample's size.
     pub n: usize,
+    /// How many had to open.
     pub needed: usize,
+    /// How many opened on the site itself.
     pub live: usize,
     /// Null if the live pages were enough.
     pub archived: Option<usize>,
@@ -39,7 +44,8 @@ fn opened(probed: &[ProbedLink]) -> usize {
     probed.iter().filter(|link| link.verdict == LinkVerdict::Opened).count()
 }
 
-/// Five in six of a site's sample must open live, or else as many in the archive. Sites are split as `rules` split them.
+/// Five in six of a site's sample must open live, or else as many in the archive.
+/// Sites are split as `rules` split them.
 pub fn survey(prober: &Prober, rules: &Rules, recorded: &[Link], size: usize) -> Result<Vec<SiteSurvey>> {
     let mut sites: BTreeMap<_, (Site, Vec<&Link>)> = BTreeMap::new();
     for (link, url) in recorded.iter().filter_map(|link| Some((link, publishable(&link.url)?))) {
@@ -60,7 +66,8 @@ pub fn survey(prober: &Prober, rules: &Rules, recorded: &[Link], size: usize) ->
 
     let mut surveys = Vec::new();
     for ((rule, links), sample) in sites.into_values().zip(&samples) {
-        let (n, needed) = (sample.len(), (5 * sample.len()).div_ceil(6));
+        let n = sample.len();
+        let needed = (5 * sample.len()).div_ceil(6);
         let tried: Vec<_> = probed.drain(..n).collect();
         let live = opened(&tried);
         // An inner address is nobody else's business, the archive's included.

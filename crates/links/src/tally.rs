@@ -2,17 +2,23 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
+/// How many links of a sample opened.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tally {
+    /// The sample's size.
     pub n: u64,
+    /// How many opened.
     pub successes: u64,
     /// Every link of the list was asked, so there is nothing to estimate.
     pub exact: bool,
 }
 
 impl Tally {
+    /// The 95% Wilson interval of the share that open.
     pub fn wilson_95(self) -> [f64; 2] {
-        let (z, n, share) = (Normal::standard().inverse_cdf(0.975), self.n as f64, self.share());
+        let z = Normal::standard().inverse_cdf(0.975);
+        let n = self.n as f64;
+        let share = self.share();
         let centre = share + z * z / (2.0 * n);
         let reach = z * (share * (1.0 - share) / n + z * z / (4.0 * n * n)).sqrt();
         [centre - reach, centre + reach].map(|end| (end / (1.0 + z * z / n)).clamp(0.0, 1.0))
@@ -22,6 +28,7 @@ impl Tally {
         self.successes as f64 / self.n as f64
     }
 
+    /// Whether at least `bound` of all the links open, with 95% confidence.
     pub fn passes(self, bound: f64) -> bool {
         bound <= if self.exact { self.share() } else { self.wilson_95()[0] }
     }

@@ -38,7 +38,7 @@ impl Site {
 }
 
 fn prober(allow_loopback: bool) -> Prober {
-    Prober::new(Manners { allow_loopback, timeout: Duration::from_secs(3) }).unwrap()
+    Prober::new(ProbeOptions { allow_loopback, timeout: Duration::from_secs(3) }).unwrap()
 }
 
 fn verdicts(allow_loopback: bool, links: &[Link]) -> Vec<LinkVerdict> {
@@ -131,7 +131,8 @@ fn a_survey_proposes_rules_and_archive_links_are_pinned_to_captures() {
     let links = [alive.links("/1 /2"), kept.links("/kept1 /kept2"), lost.links("/1 /2")].concat();
 
     let folder = tempfile::tempdir().unwrap();
-    let (workspace, rules) = (Workspace::new(folder.path()), folder.path().join(RULES));
+    let workspace = Workspace::new(folder.path());
+    let rules = folder.path().join(RULES);
     output::create(&rules, format!("archive = '{}/'", archive.url)).unwrap();
     let mut linker = Linker::load(&workspace).unwrap();
     let surveys = survey(&prober(true), &linker.rules, &links, 12).unwrap();

@@ -7,12 +7,16 @@ use docket_receipt::RepoKind;
 use crate::http::{Failure, Outcome};
 use crate::store::repo_id;
 
+/// A user of the local Hub.
 #[derive(Clone, Debug)]
 pub struct Account {
+    /// The user's name, which is also their namespace.
     pub name: String,
+    /// What their requests carry.
     pub token: String,
     /// The organisations whose repos this account reads and writes.
     pub orgs: Vec<String>,
+    /// What keeps the token from seeing private repos, if anything does.
     pub limit: Option<Limit>,
 }
 

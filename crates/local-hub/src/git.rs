@@ -155,7 +155,8 @@ impl Git {
     pub fn entries(&self, tree: Oid, prefix: &str, recursive: bool) -> Outcome<Vec<Entry>> {
         let mut entries = Vec::new();
         for entry in &self.find_tree(tree)? {
-            let (path, is_folder) = (format!("{prefix}{}", entry.name()?), entry.kind() == Some(ObjectType::Tree));
+            let path = format!("{prefix}{}", entry.name()?);
+            let is_folder = entry.kind() == Some(ObjectType::Tree);
             let inside = (is_folder && recursive).then(|| self.entries(entry.id(), &format!("{path}/"), true));
             entries.push(Entry { path, id: entry.id(), is_folder });
             entries.extend(inside.transpose()?.into_iter().flatten());

@@ -11,6 +11,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod accounts;
 mod attributes;
 mod card;
@@ -33,6 +35,7 @@ use crate::git::RecentTree;
 use crate::server::{Listener, Server};
 use crate::store::Store;
 
+/// How to serve a folder.
 #[derive(Default)]
 pub struct Options {
     /// 0 picks a free port.
@@ -44,19 +47,24 @@ pub struct Options {
 /// What [`LocalHub::intercept`] sees of a request.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// Such as `GET`.
     pub method: String,
     /// With the query, and percent-encoded as it was sent.
     pub path: String,
+    /// Whether it has an `Authorization` header.
     pub has_token: bool,
 }
 
 /// How to fail on purpose.
 #[derive(Clone, Debug)]
 pub enum Fault {
+    /// Answer as usual.
     None,
     /// Answer this without doing the work.
     Answer {
+        /// The HTTP status.
         status: u16,
+        /// Names and values to add.
         headers: Vec<(String, String)>,
     },
     /// Do the work, then answer this status.
@@ -90,7 +98,8 @@ impl LocalHub {
     /// Serves `folder`, making a Hub of it if it is missing or empty.
     pub fn start(folder: &Path, options: Options) -> Result<Self> {
         let accounts = Accounts::new(options.accounts)?;
-        let (api, storage) = (Listener::bind(options.port)?, Listener::bind(0)?);
+        let api = Listener::bind(options.port)?;
+        let storage = Listener::bind(0)?;
         let url = api.url.clone();
         let hub = Arc::new(Hub {
             store: Store::open(folder)?,
@@ -106,6 +115,7 @@ impl LocalHub {
         Ok(Self { _server: server, hub, url })
     }
 
+    /// Whether `folder` is a local Hub already.
     pub fn exists(folder: &Path) -> bool {
         Store::exists(folder)
     }

@@ -13,10 +13,12 @@ pub fn of_blobs(blobs: &[&[u8]], format: ObjectFormat) -> Outcome<Vec<u8>> {
     blobs.sort_unstable();
     blobs.dedup();
     let mut pack = [b"PACK".as_slice(), &2u32.to_be_bytes(), &u32::try_from(blobs.len())?.to_be_bytes()].concat();
-    let (mut zlib, mut compressed) = (Compress::new(Compression::fast(), true), Vec::new());
+    let mut zlib = Compress::new(Compression::fast(), true);
+    let mut compressed = Vec::new();
     for blob in blobs {
         // The type and the size's low four bits, then seven bits a byte while the top bit is set.
-        let (mut byte, mut rest) = (BLOB << 4 | (blob.len() & 0xf) as u8, blob.len() >> 4);
+        let mut byte = BLOB << 4 | (blob.len() & 0xf) as u8;
+        let mut rest = blob.len() >> 4;
         while rest > 0 {
             pack.push(byte | 0x80);
             (byte, rest) = ((rest & 0x7f) as u8, rest >> 7);

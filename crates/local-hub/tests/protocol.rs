@@ -34,7 +34,8 @@ fn exchange(method: &str, url: &str, headers: &str, body: &str) -> Option<Answer
     let [_, _, host, path] = url.splitn(4, '/').collect::<Vec<_>>()[..] else { panic!("{url}") };
     let host = if headers.contains("Host:") { String::new() } else { format!("Host: {host}\r\n") };
     let head = format!("{method} /{path} HTTP/1.1\r\n{host}{headers}Content-Length: {}\r\n", body.len());
-    let (mut stream, mut text) = (connect(url), String::new());
+    let mut stream = connect(url);
+    let mut text = String::new();
     stream.write_all(format!("{head}Connection: close\r\n\r\n{body}").as_bytes()).unwrap();
     stream.read_to_string(&mut text).ok()?;
     let (head, body) = text.split_once("\r\n\r\n")?;
@@ -83,7 +84,9 @@ fn commit(hub: &LocalHub, parent: Option<&str>, lines: &[Value]) -> Answer {
 fn only_a_hub_or_an_empty_folder_is_served() {
     let (folder, hub) = start();
     let id = |hub: &LocalHub| anonymous("GET", &format!("{}/api/docket/hub", hub.url()), "").json()["id"].clone();
-    let (first_id, first_head, address) = (id(&hub), head(&hub), hub.url()["http://".len()..].to_owned());
+    let first_id = id(&hub);
+    let first_head = head(&hub);
+    let address = hub.url()["http://".len()..].to_owned();
     let mut open = TcpStream::connect(address).unwrap();
     drop(hub);
     assert!(!matches!(open.read(&mut [0]), Ok(1)), "a stop ends open connections");
@@ -120,7 +123,8 @@ fn a_private_repo_answers_like_a_missing_one() {
 #[test]
 fn a_large_file_is_checked_on_its_way_in_and_signed_for_on_its_way_out() {
     let (_folder, hub) = start();
-    let (content, oid) = ("0123456789", Sha256::of("0123456789"));
+    let content = "0123456789";
+    let oid = Sha256::of("0123456789");
     let object = json!({ "oid": oid, "size": 10 });
     let batch = || {
         let asked = json!({ "operation": "upload", "objects": [object] });
@@ -190,7 +194,8 @@ fn of_rival_commits_through_two_servers_one_lands() {
     let parent = head(&hub);
     let mut statuses: Vec<u16> = std::thread::scope(|scope| {
         let rival = |index: usize| {
-            let (server, parent) = ([&hub, &second][index % 2], parent.as_str());
+            let server = [&hub, &second][index % 2];
+            let parent = parent.as_str();
             scope.spawn(move || commit(server, Some(parent), &[file("a", &index.to_string())]).status)
         };
         let rivals: Vec<_> = (0..8).map(rival).collect();

@@ -14,6 +14,7 @@ use crate::plan::unsignable;
 use crate::session::{Session, WriteLock};
 use docket_gate::refusal;
 
+/// What an adoption may do besides signing.
 #[derive(Clone, Copy, Default)]
 pub struct AdoptOptions {
     /// Download and hash the files on `main`.
@@ -24,6 +25,7 @@ pub struct AdoptOptions {
     pub publish: bool,
 }
 
+/// What an adoption did.
 pub struct Adopted {
     /// The repo's name on the Hub now.
     pub repo: RepoId,
@@ -31,6 +33,7 @@ pub struct Adopted {
     pub receipt: Option<Receipt>,
 }
 
+/// Signs for the repo as it is on the Hub, or for its absence.
 pub fn adopt(session: &mut Session, lock: &WriteLock, repo: &RepoId, options: AdoptOptions) -> Result<Adopted> {
     let Some(seen) = session.observe(repo)? else {
         let receipt = delete::record_absence(session, lock, repo, "deleted outside docket")?;
@@ -114,7 +117,9 @@ pub(crate) fn adoption(
     let broken = differences
         .iter()
         .find(|difference| difference.scope == Scope::Tag && difference.kind != DifferenceKind::TagAdded);
-    if let (Some(broken), false) = (broken, options.accept_tags) {
+    if let Some(broken) = broken
+        && !options.accept_tags
+    {
         return Err(Error::refused(
             format!("{repo}: {broken}"),
             format!(

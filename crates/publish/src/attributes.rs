@@ -70,7 +70,8 @@ fn foreign_line<'a>(before: &'a str, after: &'a str, files: &Inventory) -> Optio
                 .map(|glob| glob.compile_matcher())
                 .is_ok_and(|glob| files.keys().any(|path| glob.is_match(&**path)))
     };
-    let (before, after) = (lines(before), lines(after));
+    let before = lines(before);
+    let after = lines(after);
     before
         .difference(&after)
         .chain(after.difference(&before).filter(|line| !tracks_a_released_path(line)))

@@ -11,6 +11,7 @@ use regex::Regex;
 
 use docket_base::pattern;
 
+/// The branch's name.
 pub const BRANCH: &str = "docket-receipts";
 
 /// As docket names them. The branch starts from `main`, which may have a `receipts` folder of its own.
@@ -24,6 +25,7 @@ pub(crate) fn holds(record: &FileRecord, receipt: &Receipt) -> bool {
 /// What a branch was found to hold.
 #[derive(Default)]
 pub struct Fetched {
+    /// Every sound receipt there.
     pub on_branch: HashSet<ReceiptId>,
     /// How many of those the ledger lacked.
     pub new: usize,
@@ -87,7 +89,7 @@ pub(crate) fn push(hub: &Hub, repo: &RepoId, head: Option<&GitId>, receipts: &[&
         return Ok(true);
     }
     let is_new = !files.keys().any(|path| RECEIPT_PATH.is_match(path));
-    let deletions: Vec<RepoPath> = files.into_keys().filter(|_| is_new).collect();
+    let deletions: Vec<RepoPath> = if is_new { files.into_keys().collect() } else { Vec::new() };
     let digests: Vec<Sha256> = uploads.iter().map(|upload| upload.sha256).collect();
     let description = format!("Docket-Receipts: {}", Sha256::of_json(&digests));
     let commit = NewCommit {

@@ -19,8 +19,11 @@ use docket_license::{CARD, Card};
 const MOST_LISTED: usize = 8;
 const GITIGNORE: &str = ".gitignore";
 
+/// What `init` proposes for a folder.
 pub struct Drafts {
+    /// Admits the files that are there now.
     pub policy: Policy,
+    /// Releases the folder under that policy.
     pub manifest: Manifest,
     /// Files that the policy leaves out, so that the gate stops at them until someone decides.
     pub withheld: Vec<RepoPath>,

@@ -120,7 +120,7 @@ fn deleted_files(part: &Part) -> Result<Inventory> {
         lfs_sha256: Option<docket_receipt::Sha256>,
     }
     let record = |file: File| {
-        let git_blob = Some(file.git_blob_id).filter(|_| file.lfs_sha256.is_none());
+        let git_blob = file.lfs_sha256.is_none().then_some(file.git_blob_id);
         (file.path, FileRecord { bytes: file.bytes, sha256: file.lfs_sha256, git_blob, xet: None })
     };
     let mut files: Inventory = part.required::<Vec<File>>("/before_deletion/files")?.into_iter().map(record).collect();
@@ -162,9 +162,16 @@ fn draft(ledger: &Ledger, claim: Claim, commit_of: &BTreeMap<GitId, GitId>) -> R
     if earlier().any(|other| matches!(other, Facts::Import(other) if other.original == facts.original)) {
         return Ok(None);
     }
-    if !earlier().all(|other| matches!(other, Facts::Import(other) if other.stated_time.parse().is_ok_and(|then: Timestamp| then <= time))) {
+    let is_older_import = |facts: &Facts| match facts {
+        Facts::Import(other) => other.stated_time.parse().is_ok_and(|then: Timestamp| then <= time),
+        _ => false,
+    };
+    if !earlier().all(is_older_import) {
         let message = format!("{repo} already has receipts from after {time}");
-        return Err(Error::refused(message, "import all of a repo's originals together, before anything else is recorded"));
+        return Err(Error::refused(
+            message,
+            "import all of a repo's originals together, before anything else is recorded",
+        ));
     }
     for (name, id) in preserved {
         let commit = commit_of.get(&id).unwrap_or(&id).clone();

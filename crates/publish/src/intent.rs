@@ -19,13 +19,22 @@ pub struct FileSource {
     pub modified: Option<SystemTime>,
 }
 
+/// Why a repo is changed.
 #[derive(Clone, Debug)]
 pub enum Purpose {
+    /// To hold a folder that passed this policy.
     Release(NamedPolicy),
-    Relicense { policy: Option<NamedPolicy>, previous_licenses: Vec<String> },
+    /// To carry another licence.
+    Relicense {
+        /// `None` for a repo that has never had one.
+        policy: Option<NamedPolicy>,
+        /// What its card named before.
+        previous_licenses: Vec<String>,
+    },
 }
 
 impl Purpose {
+    /// As the journal and the plan's digest spell it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Release(_) => "release",
@@ -33,6 +42,7 @@ impl Purpose {
         }
     }
 
+    /// The policy that the change obeys, if it has one.
     pub fn policy(&self) -> Option<&NamedPolicy> {
         match self {
             Self::Release(policy) => Some(policy),
@@ -44,27 +54,40 @@ impl Purpose {
 /// How one repo should end up.
 #[derive(Clone, Debug)]
 pub struct Intent {
+    /// In the Hub's own spelling.
     pub repo: RepoId,
+    /// A release or a relicensing.
     pub purpose: Purpose,
+    /// All that `main` is to hold.
     pub files: Inventory,
     /// For every file that may have to be sent.
     pub sources: BTreeMap<RepoPath, FileSource>,
+    /// The Hub ids that the card names.
     pub licenses: Vec<String>,
+    /// The tag to make, if any.
     pub tag: Option<TagName>,
+    /// `None` leaves it as it is.
     pub visibility: Option<Visibility>,
+    /// `None` leaves it as it is.
     pub gating: Option<Gating>,
     /// What may become readable although it passed no gate.
     pub exposed: Vec<Exposed>,
     /// Files that the Hub lists but has purged, and that are to be sent again.
     pub resend: Vec<RepoPath>,
+    /// Needed to create a Space.
     pub space_sdk: Option<String>,
+    /// Whether receipts go on the repo's branch.
     pub receipts_travel: bool,
+    /// The most that one commit may change.
     pub files_per_commit: usize,
+    /// The receipts that the new one will rest on.
     pub evidence: Vec<ReceiptId>,
+    /// Those made so far.
     pub checks: Vec<Check>,
 }
 
 impl Intent {
+    /// Whether the model must be loaded from the Hub before it is tagged.
     pub fn demands_reload(&self) -> bool {
         matches!(&self.purpose, Purpose::Release(policy) if policy.rules.reload)
     }

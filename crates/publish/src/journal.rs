@@ -84,10 +84,11 @@ impl Journal {
 fn of_those_that_start_together_exactly_one_gets_the_lock() {
     let hub = "https://hub.example".parse().unwrap();
     for _ in 0..200 {
-        let (folder, start) = (tempfile::tempdir().unwrap(), std::sync::Barrier::new(4));
+        let folder = tempfile::tempdir().unwrap();
+        let start = std::sync::Barrier::new(4);
         let open = || {
             start.wait();
-            Journal::open(&Workspace { root: folder.path().to_owned() }, &hub)
+            Journal::open(&Workspace::new(folder.path()), &hub)
         };
         let opened = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(open)).map(|it| it.join().unwrap()));
         let refusals = Vec::from_iter(opened.iter().filter_map(|it| Some(it.as_ref().err()?.message.as_str())));

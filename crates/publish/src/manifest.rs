@@ -16,6 +16,7 @@ use docket_license::License;
 /// One release of one or more repos.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Manifest {
     #[serde(default)]
     pub version: VersionOne,

@@ -15,18 +15,24 @@ use crate::marks::marked_content;
 use crate::seed;
 use docket_gate::secrets;
 
+/// What a difference says of something that is not there.
 pub const ABSENT: &str = "absent";
 
+/// One look at a repo.
 #[derive(Clone, Debug)]
 pub struct Observation {
+    /// Its name, settings and head.
     pub info: Info,
+    /// Its branches, tags and pull requests.
     pub refs: Refs,
     /// The commit that each tag leads to.
     pub tags: BTreeMap<TagName, GitId>,
+    /// The files on `main`.
     pub tree: Tree,
     /// Commits on `main` after `base`, newest first.
     pub since: Vec<CommitInfo>,
-    /// The last receipt's commit, unless history was rewritten. With no receipt, the newest commit that is not docket's.
+    /// The last receipt's commit, unless history was rewritten.
+    /// With no receipt, the newest commit that is not docket's.
     pub base: Option<GitId>,
     /// With no receipt: the files at `base`, if they are only those that the Hub gives a new Space.
     pub seed: Inventory,
@@ -84,7 +90,9 @@ impl Observation {
         if history.is_none_or(|history| history.state.commit != info.commit) {
             since = hub.commits(&info.id, &info.commit, is_base)?;
             let oldest = since.pop_if(|commit| is_base(commit));
-            if let (None, Some(oldest)) = (history, &oldest) {
+            if history.is_none()
+                && let Some(oldest) = &oldest
+            {
                 seed = seed_at(hub, &info.id, oldest)?;
             }
             base = oldest.map(|commit| commit.id);
@@ -93,6 +101,7 @@ impl Observation {
         Ok(Self { tree, info, refs, tags, since, base, seed, on_branch: HashSet::new() })
     }
 
+    /// Where the receipts branch is, if there is one.
     pub fn receipts_head(&self) -> Option<&GitId> {
         self.refs.branches.get(BRANCH)
     }
@@ -104,6 +113,7 @@ impl Observation {
             && self.since.iter().all(|commit| marked_content(commit).is_some())
     }
 
+    /// The repo as a receipt records it, with these `tags`.
     pub fn state(&self, hub: &HubId, tags: BTreeMap<TagName, TagState>) -> RepoState {
         let Info { id, commit, visibility, gated, licenses, .. } = self.info.clone();
         RepoState {
@@ -118,6 +128,7 @@ impl Observation {
         }
     }
 
+    /// Whether a tag still leads to the commit in `state`.
     pub fn tag_is_as_recorded(&self, name: &TagName, state: &TagState) -> bool {
         let is_unpeeled_match = state.target.is_none() && self.refs.tags.get(name) == Some(&state.commit);
         self.tags.get(name) == Some(&state.commit) || is_unpeeled_match

@@ -33,6 +33,7 @@ pub fn download(hub: &Hub, repo: &RepoId, commit: &GitId, files: &Inventory, acc
     }
 }
 
+/// Holds the viewer's count of rows against `records`, asking up to `tries` times.
 pub fn viewer(hub: &Hub, repo: &RepoId, commit: &GitId, records: u64, tries: u32) -> Check {
     match hub.viewed(repo, commit) {
         Viewed::Rows(rows) => {

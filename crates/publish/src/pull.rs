@@ -27,8 +27,8 @@ pub fn pull(session: &Session, repo: &RepoId, root: &Path) -> Result<Vec<FileCha
         if !conflicts.is_empty() {
             return Err(Error::refused(
                 format!("changed both in {} and on the Hub: {}", root.display(), conflicts.join(", ")),
-                "the folder is untouched: move your version aside, pull again, then put your edits back; or, to replace \
-                 the Hub's version, release with --overwrite",
+                "the folder is untouched: move your version aside, pull again, then put your edits back; \
+                 or, to replace the Hub's version, release with --overwrite",
             ));
         }
         let lacking: HashSet<&RepoPath> = undone.iter().map(|file| &file.path).collect();

@@ -18,10 +18,15 @@ use docket_gate::policy::BuiltIn;
 /// How often to try a receipts branch that others keep moving.
 const PUSH_TRIES: usize = 5;
 
+/// A workspace, its receipts and a Hub.
 pub struct Session {
+    /// Where policies and receipts are kept.
     pub workspace: Workspace,
+    /// The Hub that the user chose.
     pub hub: Hub,
+    /// The name that receipts know it by.
     pub hub_id: HubId,
+    /// The policies to fall back on.
     pub policies: BuiltIn,
     /// The workspace's receipts, and those read from the Hub since.
     pub ledger: Ledger,

@@ -8,6 +8,7 @@ use crate::names::string_serde;
 /// Every check that docket makes, spelled as receipts store it.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "each is its own name in the manual and in reports")]
 pub enum CheckName {
     // The gate.
     #[strum(serialize = "allow-list")]
@@ -99,6 +100,7 @@ string_serde!(CheckName);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub enum Outcome {
     Passed,
     Failed,
@@ -107,6 +109,7 @@ pub enum Outcome {
 
 /// One check, as it really went.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Check {
     #[schemars(with = "String")]
     pub name: CheckName,
@@ -116,10 +119,12 @@ pub struct Check {
 }
 
 impl Check {
+    /// A check that was made.
     pub fn new(name: CheckName, passed: bool, how: impl Into<String>) -> Self {
         Self { name, outcome: if passed { Outcome::Passed } else { Outcome::Failed }, how: how.into() }
     }
 
+    /// A check that was not made, with the reason.
     pub fn not_checked(name: CheckName, why: impl Into<String>) -> Self {
         Self { name, outcome: Outcome::NotChecked, how: why.into() }
     }

@@ -9,11 +9,13 @@ use sha2::Digest;
 use crate::FileRecord;
 use crate::names::{string_form, string_newtype};
 
+/// A digest, written as 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sha256(pub [u8; 32]);
 string_form!(Sha256, "^[0-9a-f]{64}$");
 
 impl Sha256 {
+    /// Hashes bytes that are in memory.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(sha2::Sha256::digest(bytes).into())
     }
@@ -52,7 +54,9 @@ impl FromStr for Sha256 {
 /// The hash that a git repo names its objects with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectFormat {
+    /// Ids of 40 digits.
     Sha1,
+    /// Ids of 64 digits.
     Sha256,
 }
 
@@ -62,10 +66,12 @@ pub struct GitId(String);
 string_newtype!(GitId, "^[0-9a-f]{40}([0-9a-f]{24})?$");
 
 impl GitId {
+    /// Told by its length.
     pub fn format(&self) -> ObjectFormat {
         if self.0.len() == 40 { ObjectFormat::Sha1 } else { ObjectFormat::Sha256 }
     }
 
+    /// Enough digits for a person to tell ids apart.
     pub fn short(&self) -> &str {
         &self.0[..12]
     }
@@ -106,6 +112,7 @@ impl Hasher {
         Self { blob, ..Self::default() }
     }
 
+    /// Takes the next bytes.
     pub fn update(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len() as u64;
         self.sha256.update(bytes);
@@ -114,10 +121,12 @@ impl Hasher {
         }
     }
 
+    /// Ends with the SHA-256 alone.
     pub fn sha256(self) -> Sha256 {
         Sha256(self.sha256.finalize().into())
     }
 
+    /// Ends with the size and every digest.
     pub fn finish(mut self) -> FileRecord {
         FileRecord {
             bytes: self.bytes,

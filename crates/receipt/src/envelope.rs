@@ -11,6 +11,7 @@ const IN_TOTO: &str = "application/vnd.in-toto+json";
 /// A DSSE envelope around an in-toto Statement.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Envelope {
     pub payload_type: String,
     /// Base64.
@@ -44,7 +45,10 @@ impl Envelope {
 
     /// The Statement and its signer, if `verify(keyid, message, signature)` names one for any signature.
     pub fn open<Signer>(&self, verify: impl Fn(&str, &[u8], &[u8]) -> Option<Signer>) -> Option<(Vec<u8>, Signer)> {
-        let statement = decode(&self.payload).filter(|_| self.payload_type == IN_TOTO)?;
+        if self.payload_type != IN_TOTO {
+            return None;
+        }
+        let statement = decode(&self.payload)?;
         let message = pre_authentication_encoding(IN_TOTO, &statement);
         let signer = self.signatures.iter().take(MAX_SIGNATURES).find_map(|signature| {
             verify(signature.keyid.as_deref().unwrap_or_default(), &message, &decode(&signature.sig)?)

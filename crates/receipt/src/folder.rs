@@ -17,13 +17,16 @@ pub const ATTRIBUTES: &str = ".gitattributes";
 /// What git and the Hub's clients leave in a folder. It is no part of a release.
 pub const BOOKKEEPING: [&str; 3] = [".git", ATTRIBUTES, ".cache/huggingface"];
 
+/// What a listing does with symbolic links.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Symlinks {
+    /// Count each as irregular.
     Refuse,
     /// Read links to files, as the Hub client's cache is made of them.
     Follow,
 }
 
+/// What a folder holds, in path order.
 #[derive(Default)]
 pub struct Listing {
     /// Each regular file and its size.
@@ -103,6 +106,7 @@ pub fn regular_files(root: &Path) -> Result<Vec<(RepoPath, u64)>> {
     Ok(listing.files)
 }
 
+/// Hashes every file of a folder that must hold only regular ones.
 pub fn inventory(root: &Path) -> Result<Inventory> {
     hash_files(root, &regular_files(root)?, |_| None)
 }

@@ -8,7 +8,9 @@ use crate::{Facts, GitId, Inventory, Kind, Receipt, ReceiptId, TagName};
 /// A tag, and the receipt that recorded it.
 #[derive(Clone, Copy)]
 pub struct RecordedTag<'a> {
+    /// Its commit and licences.
     pub state: &'a TagState,
+    /// The receipt that recorded it.
     pub receipt: &'a Receipt,
 }
 
@@ -20,12 +22,14 @@ impl<'a> RecordedTag<'a> {
     }
 }
 
+/// One repo's receipts, and the state that they leave it in.
 #[derive(Clone)]
 pub struct History<'a> {
     /// More than one is a fork.
     pub heads: Vec<&'a Receipt>,
     /// Each after those that it follows.
     pub receipts: Vec<&'a Receipt>,
+    /// The newest head.
     pub last: &'a Receipt,
     /// The repo as `last` left it.
     pub state: &'a RepoState,
@@ -89,6 +93,7 @@ impl<'a> History<'a> {
         Self::new(vec![first], vec![first], &HashSet::new())
     }
 
+    /// What the next receipt must follow.
     pub fn head_ids(&self) -> Vec<ReceiptId> {
         self.heads.iter().map(|head| head.id).collect()
     }
@@ -98,6 +103,7 @@ impl<'a> History<'a> {
         name.parse::<TagName>().is_ok_and(|name| self.tags.contains_key(&name) || self.removed_tags.contains_key(&name))
     }
 
+    /// Whether the last receipt says that the repo is gone.
     pub fn is_deleted(&self) -> bool {
         ends_repo(self.last)
     }

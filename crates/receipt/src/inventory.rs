@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{GitId, Hasher, ObjectFormat, RepoPath, Sha256};
 
+/// What is known of each file, by path.
 pub type Inventory = BTreeMap<RepoPath, FileRecord>;
 
 /// A file's size and every digest of its content that was seen. The Hub states only one for each file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct FileRecord {
     pub bytes: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -22,15 +24,19 @@ pub struct FileRecord {
     pub xet: Option<Sha256>,
 }
 
+/// Whether two records are of the same content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likeness {
+    /// A digest agrees, and none differs.
     Same,
+    /// The size or a digest differs.
     Different,
     /// The sizes agree, and there is no kind of digest that both sides have.
     Unknown,
 }
 
 impl FileRecord {
+    /// Hashes bytes that are in memory, for a git blob id too if `blob_format` is given.
     pub fn of(bytes: &[u8], blob_format: Option<ObjectFormat>) -> Self {
         let mut hasher = Hasher::with_blob_id(blob_format, bytes.len() as u64);
         hasher.update(bytes);
@@ -42,10 +48,12 @@ impl FileRecord {
         self.sha256.is_some() || self.git_blob.is_some() || self.xet.is_some()
     }
 
+    /// The kind of its git blob id, if it has one.
     pub fn blob_format(&self) -> Option<ObjectFormat> {
         self.git_blob.as_ref().map(GitId::format)
     }
 
+    /// By size, and by each kind of digest that both have.
     pub fn compare(&self, other: &Self) -> Likeness {
         let blobs = self.git_blob.as_ref().zip(other.git_blob.as_ref());
         let verdicts = [
@@ -62,6 +70,7 @@ impl FileRecord {
         }
     }
 
+    /// Whether the two are known to be the same, which sizes alone never show.
     pub fn is_same(&self, other: &Self) -> bool {
         self.compare(other) == Likeness::Same
     }
@@ -85,6 +94,7 @@ impl std::fmt::Display for FileRecord {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub enum Change {
     Added,
     Changed,
@@ -94,6 +104,7 @@ pub enum Change {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct FileChange {
     pub path: RepoPath,
     pub change: Change,
@@ -105,7 +116,8 @@ pub struct FileChange {
 pub fn changes(before: &Inventory, after: &Inventory) -> Vec<FileChange> {
     let paths: BTreeSet<&RepoPath> = before.keys().chain(after.keys()).collect();
     let change_at = |path: &RepoPath| {
-        let (before, after) = (before.get(path), after.get(path));
+        let before = before.get(path);
+        let after = after.get(path);
         let change = match (before, after) {
             (None, _) => Change::Added,
             (_, None) => Change::Removed,

@@ -1,7 +1,6 @@
-//! Ed25519 keys, and where the secret one is kept.
+//! Ed25519 keys.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
 
 use docket_base::output::StagedFile;
@@ -27,11 +26,13 @@ impl PublicKey {
         Ok(Self(key.to_bytes()))
     }
 
+    /// Whether `signature` is this key's, of `message`.
     pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
         let parts = VerifyingKey::from_bytes(&self.0).ok().zip(Signature::from_slice(signature).ok());
         parts.is_some_and(|(key, signature)| key.verify_strict(message, &signature).is_ok())
     }
 
+    /// The key itself.
     pub fn bytes(&self) -> [u8; 32] {
         self.0
     }
@@ -79,10 +80,12 @@ impl Signer for SecretKey {
 pub struct SecretKey(pub(crate) SigningKey);
 
 impl SecretKey {
+    /// The key that these bytes determine.
     pub fn from_seed(seed: [u8; 32]) -> Self {
         Self(SigningKey::from_bytes(&seed))
     }
 
+    /// A new key from the system's randomness.
     pub fn generate() -> Result<Self> {
         let mut seed = [0; 32];
         getrandom::fill(&mut seed)
@@ -90,44 +93,13 @@ impl SecretKey {
         Ok(Self::from_seed(seed))
     }
 
-    /// `DOCKET_KEY`, or `docket/key.pem` in the user's configuration folder.
-    pub fn path() -> Result<PathBuf> {
-        let named = env::var_os("DOCKET_KEY").filter(|path| !path.is_empty()).map(PathBuf::from);
-        named.or_else(|| Some(dirs::config_dir()?.join("docket").join("key.pem"))).ok_or_else(|| {
-            Error::input("there is no home folder to keep a key in", "set DOCKET_KEY to a file outside the workspace")
-        })
-    }
-
-    /// The key itself, from `DOCKET_KEY_PEM`.
-    fn from_environment() -> Result<Option<Self>> {
-        let pem = env::var("DOCKET_KEY_PEM").ok().filter(|pem| !pem.trim().is_empty());
-        pem.map(|pem| Self::from_pem(&pem, "DOCKET_KEY_PEM")).transpose()
-    }
-
-    /// The user's key, if there is one.
-    pub fn find() -> Result<Option<Self>> {
-        if let Some(key) = Self::from_environment()? {
-            return Ok(Some(key));
-        }
-        let path = Self::path()?;
-        path.exists().then(|| Self::read(&path)).transpose()
-    }
-
+    /// Reads a PKCS#8 PEM file.
     pub fn read(path: &Path) -> Result<Self> {
         Self::from_pem(&document::read_text(path)?, path.display())
     }
 
-    pub fn load() -> Result<Self> {
-        Self::find()?.map_or_else(
-            || {
-                let message = format!("there is no signing key at {}", Self::path()?.display());
-                Err(Error::input(message, "run `docket key generate`, or set DOCKET_KEY or DOCKET_KEY_PEM"))
-            },
-            Ok,
-        )
-    }
-
-    fn from_pem(text: &str, origin: impl std::fmt::Display) -> Result<Self> {
+    /// The same from text. `origin` names it in errors.
+    pub fn from_pem(text: &str, origin: impl std::fmt::Display) -> Result<Self> {
         SigningKey::from_pkcs8_pem(&unindented(text)).map(Self).map_err(|cause| {
             Error::input(
                 format!("{origin} is not an Ed25519 private key in PKCS#8 PEM: {cause}"),
@@ -148,10 +120,12 @@ impl SecretKey {
         StagedFile::private(path)?.holding(pem.as_bytes())?.finish()
     }
 
+    /// The key that checks its signatures.
     pub fn public(&self) -> PublicKey {
         PublicKey(self.0.verifying_key().to_bytes())
     }
 
+    /// The same, as auditors pin it.
     pub fn public_pem(&self) -> String {
         self.0.verifying_key().to_public_key_pem(LineEnding::LF).expect("every Ed25519 key has a PEM form")
     }

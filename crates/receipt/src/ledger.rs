@@ -12,10 +12,13 @@ use crate::{History, HubId, Receipt, ReceiptId, RepoId};
 /// A file among the receipts that is not a sound receipt.
 #[derive(Clone, Debug)]
 pub struct Damage {
+    /// Where it is.
     pub file: String,
+    /// What is wrong with it.
     pub error: Error,
 }
 
+/// Receipts by id, whoever signed them.
 #[derive(Clone, Default)]
 pub struct Ledger {
     receipts: HashMap<ReceiptId, Receipt>,
@@ -24,6 +27,7 @@ pub struct Ledger {
     /// Receipts that [`Self::apply_trust`] found not to count.
     distrusted: HashSet<ReceiptId>,
     by_repo: BTreeMap<(HubId, RepoId), Vec<ReceiptId>>,
+    /// The files that were passed over.
     pub damage: Vec<Damage>,
 }
 
@@ -59,6 +63,7 @@ impl Ledger {
         }
     }
 
+    /// Adds a receipt, unless it is there.
     pub fn insert(&mut self, receipt: Receipt) {
         if self.receipts.contains_key(&receipt.id) {
             return;
@@ -80,6 +85,7 @@ impl Ledger {
         self.followed = followed;
     }
 
+    /// The receipt with exactly this id.
     pub fn get(&self, id: &ReceiptId) -> Option<&Receipt> {
         self.receipts.get(id)
     }
@@ -121,6 +127,7 @@ impl Ledger {
         heads
     }
 
+    /// `None` for a repo that has no chain under this name.
     pub fn history(&self, hub: &HubId, repo: &RepoId) -> Option<History<'_>> {
         let heads = self.heads(hub, repo);
         let receipts = self.ancestry(heads.iter().map(|head| head.id), |receipt| receipt.previous.iter());
@@ -154,7 +161,8 @@ impl Ledger {
         ids: impl IntoIterator<Item = ReceiptId>,
         parents: impl Fn(&'a Receipt) -> Parents,
     ) -> Vec<&'a Receipt> {
-        let (mut ordered, mut entered) = (Vec::new(), HashSet::new());
+        let mut ordered = Vec::new();
+        let mut entered = HashSet::new();
         for start in ids {
             let mut stack = vec![(start, false)];
             while let Some((id, parents_done)) = stack.pop() {
@@ -209,7 +217,8 @@ mod tests {
     fn history_and_revocation_follow_links_not_clocks_or_arrival() {
         let mut rng = StdRng::seed_from_u64(3);
         for _ in 0..100 {
-            let (mut receipts, mut ledger) = (random_receipts(&mut rng), Ledger::default());
+            let mut receipts = random_receipts(&mut rng);
+            let mut ledger = Ledger::default();
             // By brute force: each receipt comes after its parents, so one pass backwards finds all ancestors.
             let place = receipts.choose(&mut rng).unwrap().id;
             let mut earlier = HashSet::from([place]);

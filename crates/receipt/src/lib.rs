@@ -16,9 +16,12 @@
 //! # Ok::<(), docket_base::Error>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod check;
 mod digest;
 mod envelope;
+#[expect(missing_docs, reason = "most of its comments are part of released schemas")]
 pub mod facts;
 pub mod folder;
 mod history;

@@ -73,10 +73,12 @@ pub struct RepoPath(String);
 string_newtype!(RepoPath, "^[^/]");
 
 impl RepoPath {
+    /// Where the file is, in a folder that holds the repo's files.
     pub fn under(&self, root: &Path) -> PathBuf {
         root.join(&self.0)
     }
 
+    /// The last part of the path.
     pub fn file_name(&self) -> &str {
         self.0.rsplit('/').next().unwrap_or_default()
     }
@@ -133,6 +135,7 @@ pub struct HubId(String);
 string_newtype!(HubId, "^(local:|https?://).");
 
 impl HubId {
+    /// Whether it is a Hub in a folder.
     pub fn is_local(&self) -> bool {
         self.0.starts_with("local:")
     }
@@ -155,14 +158,19 @@ impl FromStr for HubId {
     }
 }
 
+/// The three kinds of repo, each with names of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RepoKind {
+    /// Named `owner/name`.
     Model,
+    /// Named `datasets/owner/name`.
     Dataset,
+    /// Named `spaces/owner/name`.
     Space,
 }
 
 impl RepoKind {
+    /// As the Hub's addresses spell it.
     pub fn plural(self) -> &'static str {
         match self {
             Self::Model => "models",
@@ -175,8 +183,11 @@ impl RepoKind {
 /// `owner/name`, `datasets/owner/name` or `spaces/owner/name`. A repo's URL parses too; its host is ignored.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RepoId {
+    /// Model, dataset or Space.
     pub kind: RepoKind,
+    /// A user or an organisation.
     pub owner: String,
+    /// The repo's own name.
     pub name: String,
 }
 string_form!(RepoId, "/");

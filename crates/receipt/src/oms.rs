@@ -213,7 +213,8 @@ fn read_public_key(file: &Path) -> Result<(String, Verify)> {
         ($($curve:ident),*) => {$(
             if let Ok(key) = $curve::ecdsa::VerifyingKey::from_public_key_pem(&block) {
                 let verify = move |message: &[u8], der: &[u8]| {
-                    $curve::ecdsa::Signature::from_der(der).is_ok_and(|signature| key.verify(message, &signature).is_ok())
+                    let signature = $curve::ecdsa::Signature::from_der(der);
+                    signature.is_ok_and(|signature| key.verify(message, &signature).is_ok())
                 };
                 return Ok((pem(&key), Box::new(verify)));
             }
@@ -229,6 +230,7 @@ fn read_public_key(file: &Path) -> Result<(String, Verify)> {
 /// What a verified signature says of a folder.
 #[derive(Debug)]
 pub struct Signed {
+    /// Each signed file's digest.
     pub files: BTreeMap<RepoPath, Sha256>,
     /// Files and subtrees that the signature does not speak for. None of `files` is under one.
     pub ignored: Vec<String>,

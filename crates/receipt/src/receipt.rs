@@ -13,16 +13,24 @@ pub type ReceiptId = Sha256;
 /// All that a receipt says, before it is signed.
 #[derive(Clone, Debug)]
 pub struct Draft {
+    /// By the signer's clock.
     pub time: Timestamp,
+    /// docket's name and version.
     pub tool: String,
+    /// The repo's last receipts.
     pub previous: Vec<ReceiptId>,
+    /// The receipts that this one rests on.
     pub evidence: Vec<ReceiptId>,
+    /// Each check, and how it went.
     pub checks: Vec<Check>,
+    /// The files that it is about.
     pub files: Inventory,
+    /// What is particular to its kind.
     pub facts: Facts,
 }
 
 impl Draft {
+    /// A draft of this moment, which follows nothing and has no checks.
     pub fn new(facts: impl Into<Facts>, files: Inventory) -> Self {
         Self {
             time: Timestamp::now(),
@@ -35,6 +43,7 @@ impl Draft {
         }
     }
 
+    /// Fails if the draft does not fit its schema.
     pub fn sign(self, key: &dyn Signer) -> Result<Receipt> {
         let payload = facts::encode(&self)?;
         let envelope = Envelope::seal(&payload, key.public().to_string(), |message| key.sign(message).map(Vec::from))?;
@@ -50,7 +59,9 @@ impl Draft {
 /// A receipt whose signature and schema hold. Whether its signer counts is for [`crate::Trust`] to say.
 #[derive(Clone, Debug)]
 pub struct Receipt {
+    /// The SHA-256 of its payload.
     pub id: ReceiptId,
+    /// The key that signed it.
     pub signer: PublicKey,
     /// The file's content.
     pub text: String,
@@ -66,6 +77,7 @@ impl std::ops::Deref for Receipt {
 }
 
 impl Receipt {
+    /// Reads a receipt's file; see [`Self::parse`].
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&document::read_bytes(path)?, &path.display().to_string())
     }
@@ -83,10 +95,12 @@ impl Receipt {
         Ok(document::decode(&payload, self.file_name())?.to_owned())
     }
 
+    /// The same, parsed.
     pub fn statement(&self) -> Result<serde_json::Value> {
         Ok(document::parse_value(&self.payload()?).expect("the payload was parsed when the receipt was made"))
     }
 
+    /// Release, adoption and so on.
     pub fn kind(&self) -> Kind {
         self.facts.kind()
     }

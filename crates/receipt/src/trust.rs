@@ -13,6 +13,7 @@ use crate::{Facts, Ledger, PublicKey, Receipt, ReceiptId};
 /// The keys that are trusted, and those that no longer are.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct TrustFile {
     #[serde(default)]
     pub version: VersionOne,
@@ -49,6 +50,7 @@ pub struct Revocation {
 }
 
 impl TrustFile {
+    /// Trusts just these keys.
     pub fn of(keys: impl IntoIterator<Item = PublicKey>) -> Self {
         let keys = keys.into_iter().map(|key| TrustedKey { key, name: None, revoked_after: None }).collect();
         Self { keys, ..Self::default() }
@@ -73,6 +75,7 @@ impl TrustFile {
         in_keys.chain(self.revoked.iter().map(|revocation| (revocation.key, revocation.after.as_slice())))
     }
 
+    /// Whether the file itself trusts `key`, at least up to a revocation.
     pub fn lists(&self, key: PublicKey) -> bool {
         self.keys.iter().any(|entry| entry.key == key)
     }
@@ -124,6 +127,7 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Follows the rotations in `ledger` from the keys of `file`.
     pub fn new(file: &TrustFile, ledger: &Ledger) -> Self {
         let mut trust =
             Self { keys: file.keys.iter().map(|entry| (entry.key, None)).collect(), revoked: BTreeMap::new() };
@@ -151,11 +155,13 @@ impl Trust {
         trust
     }
 
+    /// Whether a receipt counts.
     pub fn accepts(&self, receipt: &Receipt) -> bool {
         self.keys.contains_key(&receipt.signer)
             && self.revoked.get(&receipt.signer).is_none_or(|kept| kept.contains(&receipt.id))
     }
 
+    /// Whether a key counts only up to a place in the chain.
     pub fn is_revoked(&self, key: &PublicKey) -> bool {
         self.revoked.contains_key(key)
     }

@@ -14,6 +14,7 @@ pub enum KeyChoice {
     Unpinned,
 }
 
+/// How a release, an audit or a verification ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -24,6 +25,7 @@ pub enum Verdict {
     SelfConsistent,
     /// Nothing failed, but a check could not be made.
     Incomplete,
+    /// A check failed.
     Failed,
 }
 
@@ -42,6 +44,7 @@ impl Verdict {
         }
     }
 
+    /// How the command then ends.
     pub fn exit(self) -> Exit {
         match self {
             Self::Verified | Self::SelfConsistent => Exit::Done,

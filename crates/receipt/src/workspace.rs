@@ -4,16 +4,21 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, Result, output};
 
-use crate::{Draft, Facts, Inventory, Kind, Ledger, Receipt, SecretKey, Signer, Trust, TrustFile, changes};
+use crate::{Draft, Facts, Inventory, Kind, Ledger, PublicKey, Receipt, Signer, Trust, TrustFile, changes};
 
+/// Where policies, manifests and receipts are kept.
 #[derive(Clone, Debug)]
 pub struct Workspace {
+    /// Its folder.
     pub root: PathBuf,
+    /// The one key that counts while there is no trust file.
+    pub user_key: Option<PublicKey>,
 }
 
 impl Workspace {
+    /// Reads nothing, and makes nothing.
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned() }
+        Self { root: root.to_owned(), user_key: None }
     }
 
     /// A path inside the workspace, without a leading `./` to clutter messages.
@@ -21,14 +26,17 @@ impl Workspace {
         if self.root == Path::new(".") { path.as_ref().to_owned() } else { self.root.join(path) }
     }
 
+    /// The folder of receipts.
     pub fn receipts(&self) -> PathBuf {
         self.join("receipts")
     }
 
+    /// The file of keys that may sign here.
     pub fn trust_path(&self) -> PathBuf {
         self.join("policies").join("trust.toml")
     }
 
+    /// Reads every receipt, and fails if one is damaged.
     pub fn ledger(&self) -> Result<Ledger> {
         Ledger::read(&self.receipts())?.undamaged()
     }
@@ -38,7 +46,7 @@ impl Workspace {
         if self.trust_path().exists() {
             return TrustFile::read(&self.trust_path());
         }
-        Ok(TrustFile::of(SecretKey::find()?.map(|key| key.public())))
+        Ok(TrustFile::of(self.user_key))
     }
 
     /// Which of `ledger`'s receipts count under those keys.
@@ -68,11 +76,6 @@ impl Workspace {
             )
         })
     }
-
-    /// Loads the user's key. Call it before long work, so that a missing key costs nothing.
-    pub fn notary(&self) -> Result<Notary> {
-        Notary::new(self, SecretKey::load()?, &self.ledger()?)
-    }
 }
 
 /// A key that the workspace trusts, ready to sign.
@@ -84,8 +87,10 @@ pub struct Notary {
 }
 
 impl Notary {
+    /// Fails unless the workspace trusts `key`.
     pub fn new(workspace: &Workspace, key: impl Signer + 'static, ledger: &Ledger) -> Result<Self> {
-        let (trust, public) = (workspace.trust(ledger)?, key.public());
+        let trust = workspace.trust(ledger)?;
+        let public = key.public();
         let path = workspace.trust_path();
         if trust.is_revoked(&public) {
             let message = format!("your key {public} is revoked in {}", path.display());
@@ -102,6 +107,7 @@ impl Notary {
         Ok(Self { workspace: workspace.clone(), key: Box::new(key), rotation })
     }
 
+    /// Signs a draft, and does not store it.
     pub fn sign(&self, mut draft: Draft) -> Result<Receipt> {
         draft.evidence.extend(self.rotation);
         draft.sign(&*self.key)

@@ -42,7 +42,7 @@ impl Args {
         let Self { canonical, license, naming: Naming { min_count, .. }, .. } = self;
         let columns = Columns::new(&self.columns)?;
         let options = Options { foods: foods(&lexicon)?, lexicon, normaliser, columns, canonical, license, min_count };
-        let (notary, out) = (context.workspace.notary()?, context.output(&self.out));
+        let (notary, out) = (context.notary()?, context.output(&self.out));
         let staged = StagedFolder::new(&out)?;
         let located =
             self.files.iter().map(|file| Located::find(context, file, RepoKind::Dataset, None, is_dataset_file));

@@ -25,7 +25,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (notary, out) = (context.workspace.notary()?, context.output(&self.out));
+        let (notary, out) = (context.notary()?, context.output(&self.out));
         let mut evidence = Vec::new();
         let parts: Vec<_> =
             self.runs.iter().map(|run| part(context, &context.input(run), &mut evidence)).collect::<Result<_>>()?;

@@ -66,7 +66,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (workspace, out, license) =
             (&context.workspace, context.output(&self.out), self.license.parse::<License>()?);
-        let (notary, linker, terms) = (workspace.notary()?, Linker::load(workspace)?, terms(&license)?);
+        let (notary, linker, terms) = (context.notary()?, Linker::load(workspace)?, terms(&license)?);
         let ((repo, tag), Ranking { ranker, prefers_learned, receipt: trained }) =
             (self.destination(context, &out)?.unzip(), self.ranker(context)?);
         let staged = StagedFolder::new(&out)?;

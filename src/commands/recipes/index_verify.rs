@@ -27,7 +27,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (workspace, path) = (&context.workspace, context.input(&self.corpus));
-        let (notary, corpus) = (workspace.notary()?, Corpus::open(&path)?);
+        let (notary, corpus) = (context.notary()?, Corpus::open(&path)?);
         let evidence = vec![workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?.id];
         let dataset = dataset_in(context.input(&self.folder));
         let Verified { facts, files, checks } =

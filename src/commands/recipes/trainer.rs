@@ -60,7 +60,7 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(context: &'a Context, options: Options) -> Result<Self> {
         let path = context.input(&options.corpus);
-        let (corpus, notary) = (Corpus::open(&path)?, context.workspace.notary()?);
+        let (corpus, notary) = (Corpus::open(&path)?, context.notary()?);
         let corpus_receipt = context.workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?;
         Ok(Self { context, options, corpus, corpus_receipt, notary, hardware: OnceCell::new() })
     }

@@ -18,7 +18,8 @@ pub(super) fn faults(ledger: &Ledger, receipt: &Receipt) -> Vec<Difference> {
         Difference::new(Scope::Ledger, kind, receipt.file_name(), expected, observed)
     };
     if let Some(draw) = Draw::unreviewed(receipt) {
-        let (tally, stated) = (draw.tally(), draw.facts);
+        let tally = draw.tally();
+        let stated = draw.facts;
         let holds = tally.successes == stated.successes
             && tally.wilson_95().iter().zip(stated.wilson_95).all(|(ours, theirs)| (ours - theirs).abs() < 1e-9);
         let observed = format!("{} opened, {:?}", stated.successes, stated.wilson_95);
@@ -46,8 +47,10 @@ impl Audit {
     /// A dataset's latest release against the Hub's viewer and, if `deep`, its draws against its published links.
     pub(super) fn check_data(&mut self, hub: &Hub, ledger: &Ledger, history: &History, deep: bool) -> Result<()> {
         let repo = &history.state.id;
-        let release = history.since_last_deletion().find(|receipt| receipt.kind() == Kind::Release);
-        let Some(release) = release.filter(|_| repo.kind == RepoKind::Dataset && !history.is_deleted()) else {
+        if repo.kind != RepoKind::Dataset {
+            return Ok(());
+        }
+        let Some(release) = history.since_last_deletion().find(|receipt| receipt.kind() == Kind::Release) else {
             return Ok(());
         };
         let Some(data) = Data::as_recorded(&release.evidence, ledger) else { return Ok(()) };
@@ -63,13 +66,18 @@ impl Audit {
                 Outcome::Passed => self.notes.push(format!("{repo}: dataset viewer: {}", viewer.how)),
             }
         }
-        let Some(list) = data.index.links.filter(|_| deep && self.findings.is_empty()) else { return Ok(()) };
+        // After a finding, the published links may not be those that were released.
+        if !deep || !self.findings.is_empty() {
+            return Ok(());
+        }
+        let Some(list) = data.index.links else { return Ok(()) };
         let mut shards = release.files.clone();
         shards.retain(|path, _| [OFFERED, TITLES].iter().any(|folder| path.starts_with(&format!("{folder}/"))));
         let copy = hub.copy(repo, &release.facts.repo().unwrap_or(history.state).commit, &shards, None)?;
         let links = read::index(copy.path(), OFFERED)?;
         for draw in draws_of(&list, &ledger.lineage([release.id])) {
-            let (asked, id) = (draw.facts.links.iter().map(|link| &link.url), draw.id.short());
+            let asked = draw.facts.links.iter().map(|link| &link.url);
+            let id = draw.id.short();
             match Sample::draw(&links, asked.len()) {
                 Some(sample) if sample.list == list && sample.links.iter().map(|link| &link.url).eq(asked) => {
                     self.notes

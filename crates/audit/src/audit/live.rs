@@ -204,10 +204,17 @@ impl<'a> Live<'a> {
             }
         }
         if unsettled > 0 {
-            let (files, name) = (counted(unsettled, "file"), revision.name);
+            let files = counted(unsettled, "file");
+            let name = revision.name;
             audit.not_checked.push(match self.deep {
-                true => format!("{repo}: {files} at {name} have no SHA-256 in any receipt; the publisher can sign one with `adopt --deep`"),
-                false => format!("{repo}: the Hub states no comparable digest for {files} at {name} (Xet-only or gated); use --deep"),
+                true => format!(
+                    "{repo}: {files} at {name} have no SHA-256 in any receipt; \
+                     the publisher can sign one with `adopt --deep`"
+                ),
+                false => format!(
+                    "{repo}: the Hub states no comparable digest for {files} at {name} \
+                     (Xet-only or gated); use --deep"
+                ),
             });
         }
         Ok(())

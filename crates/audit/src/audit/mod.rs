@@ -33,6 +33,7 @@ pub struct Request<'a> {
     pub repos: &'a [RepoId],
     /// `None` audits the ledger alone.
     pub hub: Option<&'a Hub>,
+    /// Download and hash every distinct file.
     pub deep: bool,
     /// `None` takes the signers at their word.
     pub keys: Option<Keys>,
@@ -42,40 +43,58 @@ pub struct Request<'a> {
     pub heads: &'a [String],
 }
 
+/// One thing that is not as the receipts say.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
+    /// `None` for a fault in the ledger as a whole.
     pub repo: Option<RepoId>,
+    /// What was expected, and what was observed.
     #[serde(flatten)]
     pub difference: Difference,
 }
 
+/// A trusted key, and how much rests on it.
 #[derive(Clone, Debug, Serialize)]
 pub struct KeyUse {
+    /// The public key.
     pub key: PublicKey,
     /// The rotation receipt through which it is trusted, if it is not trusted directly.
     pub through: Option<ReceiptId>,
     /// Where the key came from, in words.
     pub origin: String,
+    /// It counts only up to a place in the chain.
     pub revoked: bool,
+    /// How many of the audited receipts count because of it.
     pub receipts: usize,
 }
 
+/// All that an audit found. Text, JSON and the HTML page are views of this.
 #[derive(Debug, Serialize)]
 pub struct Audit {
+    /// What the findings and the unmade checks add up to.
     pub verdict: Verdict,
+    /// The verdict as a sentence.
     pub summary: &'static str,
+    /// The verdict's, or bad input if a receipt cannot be read at all.
     #[serde(skip)]
     pub exit: Exit,
+    /// The auditor chose the keys.
     pub pinned: bool,
+    /// The keys that it relied on.
     pub keys: Vec<KeyUse>,
+    /// How files were compared, in words.
     pub method: &'static str,
+    /// How many receipts were checked.
     pub receipts: usize,
+    /// Ordered by scope.
     pub findings: Vec<Finding>,
     /// Checks that were asked for and could not be made.
     pub not_checked: Vec<String>,
     /// What receipts do not cover, or what the auditor chose to accept.
     pub warnings: Vec<String>,
+    /// Facts that bear on no verdict.
     pub notes: Vec<String>,
+    /// Each repo that the receipts are about.
     pub repos: Vec<RepoAudit>,
 }
 
@@ -101,6 +120,7 @@ impl Audit {
         }
     }
 
+    /// Audits `ledger`, together with the receipts on each repo's branch.
     pub fn run(mut ledger: Ledger, request: &Request) -> Result<Self> {
         let mut audit = Self::new(request);
         // Before the Hub can fill them: a hole in the receipts at hand is worth knowing of.
@@ -343,6 +363,7 @@ fn in_scope<'a>(ledger: &'a Ledger, names: &[RepoId]) -> Vec<&'a Receipt> {
 }
 
 impl KeyUse {
+    /// Its origin and use, in brackets.
     pub fn standing(&self) -> String {
         let revoked = if self.revoked { ", revoked" } else { "" };
         format!("({}{revoked}; {})", self.origin, counted(self.receipts, "receipt"))

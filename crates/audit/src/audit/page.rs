@@ -27,6 +27,7 @@ impl Audit {
         groups.map(|group| (heading(group[0].difference.scope), group)).collect()
     }
 
+    /// The audit as one HTML file that needs no other.
     pub fn page(&self) -> String {
         let page = html! {
             (DOCTYPE)
@@ -100,7 +101,8 @@ fn events(events: &[Event]) -> Markup {
         ol {
             @for event in events {
                 li class=(event.kind) {
-                    strong { (event.kind) } " " span.quiet { (event.time) " " code title=(event.id) { (event.id.short()) } }
+                    strong { (event.kind) } " "
+                    span.quiet { (event.time) " " code title=(event.id) { (event.id.short()) } }
                     div { (event.summary) }
                     @if !event.evidence.is_empty() {
                         div.quiet { "rests on" @for id in &event.evidence { " " code { (id.short()) } } }

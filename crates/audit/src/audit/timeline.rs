@@ -12,12 +12,18 @@ use serde::Serialize;
 use super::live::Compared;
 use super::standing::{Standing, TagStanding};
 
+/// One repo's part of an audit.
 #[derive(Debug, Serialize)]
 pub struct RepoAudit {
+    /// Its latest name.
     pub id: RepoId,
+    /// The Hub that its receipts are about.
     pub hub: HubId,
+    /// How it compares with them.
     pub standing: Standing,
+    /// Its newest receipts. More than one is a fork.
     pub heads: Vec<ReceiptId>,
+    /// Oldest first.
     pub tags: Vec<TagSummary>,
     /// Those whose deletion the publisher has signed for.
     pub removed_tags: Vec<TagSummary>,
@@ -27,23 +33,33 @@ pub struct RepoAudit {
     pub lineage: Vec<Event>,
 }
 
+/// A tag as it was signed, and whether it still is so.
 #[derive(Debug, Serialize)]
 pub struct TagSummary {
+    /// Its name.
     pub name: TagName,
+    /// Whether it holds.
     pub standing: TagStanding,
     /// As signed, like `licenses`.
     pub commit: GitId,
+    /// What its card named.
     pub licenses: Vec<String>,
 }
 
 /// One receipt in a line.
 #[derive(Debug, Serialize)]
 pub struct Event {
+    /// The receipt's id.
     pub id: ReceiptId,
+    /// The receipt's kind.
     pub kind: Kind,
+    /// By the signer's clock.
     pub time: String,
+    /// `None` for a receipt that is about no repo.
     pub repo: Option<RepoId>,
+    /// What it records, on one line.
     pub summary: String,
+    /// The receipts that it rests on.
     pub evidence: Vec<ReceiptId>,
     /// Anything but a plain release.
     #[serde(skip)]
@@ -67,6 +83,7 @@ impl std::fmt::Display for TagSummary {
 }
 
 impl Event {
+    /// Sums a receipt up.
     pub fn new(receipt: &Receipt) -> Self {
         let files = counted(receipt.files.len(), "file");
         let mut parts = match &receipt.facts {
@@ -123,7 +140,9 @@ impl Event {
             Facts::Space(it) => vec![format!("{files} for manifest {}", it.dataset.manifest_sha256.short())],
         };
         let tags = receipt.facts.repo().into_iter().flat_map(|repo| repo.tags.keys());
-        parts.splice(0..0, tags.filter(|_| receipt.kind() != Kind::Deletion).map(|name| format!("tag {name}")));
+        if receipt.kind() != Kind::Deletion {
+            parts.splice(0..0, tags.map(|name| format!("tag {name}")));
+        }
         parts.extend(
             receipt
                 .checks

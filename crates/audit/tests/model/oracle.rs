@@ -37,8 +37,10 @@ pub struct Oracle {
     has_seen_a_purge: bool,
     /// The marks of what outsiders wrote in private and no gate has passed, and whether each is beside a secret.
     hidden: BTreeMap<String, bool>,
-    /// `main`, less the commits of unfinished releases.
+    /// `main`, less the commits of unfinished releases that nobody adopted.
     settled: Parts,
+    /// `main` at the last receipt.
+    last_signed: Parts,
     /// For each folder, each part as it was when the folder last agreed with `settled`.
     agreed: [Parts; 3],
     folders: [Parts; 3],
@@ -91,6 +93,7 @@ impl Oracle {
             has_seen_a_purge: false,
             hidden: BTreeMap::new(),
             settled: Parts::new(),
+            last_signed: Parts::new(),
             agreed: Default::default(),
             has_been_on_hub: BTreeSet::new(),
             folders: [0, 1, 2].map(|signer| folder_parts(world, signer)),
@@ -147,6 +150,13 @@ impl Oracle {
                 matches!(command, Command::Adopt { .. } | Command::Abandon) || matches!(self.signed, Signed::Nothing);
             require(may_adopt, || "changes since a receipt were adopted unasked".to_owned())?;
             let seen = before.unwrap();
+            let on_main = hub_parts(Some(&seen.files));
+            if receipt.contains("-adoption-") {
+                for part in changed(&self.last_signed, &on_main) {
+                    set(&mut self.settled, part, on_main.get(part));
+                }
+            }
+            self.last_signed = on_main;
             let names = earlier.into_iter().flat_map(|repo| repo.tags.into_keys().chain(repo.deleted_tags));
             let deleted_tags = names.filter(|name| !seen.tags.contains_key(name)).collect();
             self.signed = Signed::Repo(SignedRepo {
@@ -180,7 +190,8 @@ impl Oracle {
             _ => return Err(format!("{command:?} signed {receipt}")),
         }
         require(!hub.hollow.contains(&hub.main), || "purged content was signed for".to_owned())?;
-        self.settled = on_main;
+        self.settled = on_main.clone();
+        self.last_signed = on_main;
         self.signed = Signed::Repo(repo);
         Ok(())
     }
@@ -280,6 +291,7 @@ impl Oracle {
         }
         if self.hub.is_none() {
             self.settled.clear();
+            self.last_signed.clear();
             self.agreed = Default::default();
         }
         self.has_been_on_hub.extend(new.into_values());

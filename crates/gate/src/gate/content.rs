@@ -94,7 +94,8 @@ fn check_safetensors(reader: &mut impl Read, size: u64) -> Result<(), String> {
     }
     let header: safetensors::tensor::Metadata =
         serde_json::from_reader(reader.take(length)).map_err(|cause| cause.to_string())?;
-    let (stated, held) = (header.data_len() as u64, size - 8 - length);
+    let stated = header.data_len() as u64;
+    let held = size - 8 - length;
     if stated == held {
         Ok(())
     } else {

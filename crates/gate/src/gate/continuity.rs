@@ -11,8 +11,9 @@ impl Gate<'_> {
         let keep = Some(&self.policy.rules.keep).filter(|keep| !keep.is_empty())?;
         let last = self.history.filter(|history| !history.is_deleted()).map(|history| history.last);
         let earlier: Vec<_> = keep.iter().filter_map(|path| last?.files.get_key_value(path)).collect();
-        let Some(id) = last.filter(|_| !earlier.is_empty()).map(|last| last.id.short()) else {
-            return Some(Check::not_checked(CheckName::EarlierFiles, "the repo has none of them yet"));
+        let id = match last {
+            Some(last) if !earlier.is_empty() => last.id.short(),
+            _ => return Some(Check::not_checked(CheckName::EarlierFiles, "the repo has none of them yet")),
         };
         for (path, _) in
             earlier.iter().filter(|(path, record)| !files.get(*path).is_some_and(|file| file.is_same(record)))

@@ -21,7 +21,8 @@ impl Gate<'_> {
         files: &Inventory,
         faults: &mut Vec<Fault>,
     ) -> Vec<Check> {
-        let (license, name) = (self.license, &self.policy.name);
+        let license = self.license;
+        let name = &self.policy.name;
         let stated = card.map(Card::licenses).unwrap_or_default();
         let others = stated.iter().filter(|other| !license.covers(other) && stated.len() > 1);
         for forbidden in others.chain([license]).filter(|license| !admission.permits(license)) {
@@ -106,7 +107,7 @@ impl Gate<'_> {
             }
             compared.push(&**path);
             let is_second_licence = stated.len() > 1 && stated.iter().any(|other| other.departure(text).is_none());
-            if let Some(departure) = license.departure(text).filter(|_| !is_second_licence) {
+            if !is_second_licence && let Some(departure) = license.departure(text) {
                 let problem = match License::of_text(text) {
                     Some(found) => format!("it is the text of {found}, not {license}"),
                     None => format!("it is not the wording of {license}: {departure}"),

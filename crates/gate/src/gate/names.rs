@@ -14,12 +14,14 @@ const MAX_FOLDER_ENTRIES: usize = 10_000;
 const MAX_FILES: usize = 100_000;
 const MAX_FILE_BYTES: u64 = 500_000_000_000;
 
+/// A fault for each path that the policy does not list, and for each that it requires and is not there.
 pub fn allow_list<'a>(
     policy: &NamedPolicy,
     admission: &Admission,
     paths: impl Iterator<Item = &'a RepoPath>,
 ) -> Vec<Fault> {
-    let (name, paths) = (&policy.name, BTreeSet::from_iter(paths));
+    let name = &policy.name;
+    let paths = BTreeSet::from_iter(paths);
     let unlisted = paths.iter().filter(|path| !admission.admits(path)).map(|path| {
         let fix = format!("take it out of the folder, or add it to `allow` in policies/{name}.toml");
         Fault::new(CheckName::AllowList, path, format!("policy {name} does not list it"), fix)
@@ -65,7 +67,8 @@ pub(super) fn awkward(listing: &Listing) -> Vec<Fault> {
             faults.push(Fault::new(CheckName::Names, path, "it is over the Hub's limit of 500 GB", "split it"));
         }
     }
-    let (mut spellings, mut crowds) = (BTreeMap::new(), BTreeMap::<&str, usize>::new());
+    let mut spellings = BTreeMap::new();
+    let mut crowds = BTreeMap::<&str, usize>::new();
     for entry in entries {
         *crowds.entry(entry.rsplit_once('/').map_or(".", |(folder, _)| folder)).or_default() += 1;
         if let Some(twin) = spellings.insert(entry.to_lowercase(), entry) {

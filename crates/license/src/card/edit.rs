@@ -116,10 +116,10 @@ impl<'a> Yaml<'a> {
 
     fn replace(&mut self, entry: Range<usize>, value: &str) {
         let has_value_below = split_comment(&self.lines[entry.start]).0.ends_with(':');
-        let below = entry.clone().skip(1).find(|&place| is_content(&self.lines[place])).filter(|_| has_value_below);
+        let below = entry.clone().skip(1).find(|&place| is_content(&self.lines[place]));
         let (place, marker) = match below {
-            Some(place) => (place, self.lines[place].trim_start().starts_with('-').then_some('-')),
-            None => (entry.start, Some(':')),
+            Some(place) if has_value_below => (place, self.lines[place].trim_start().starts_with('-').then_some('-')),
+            _ => (entry.start, Some(':')),
         };
         self.lines[place] = with_value(&self.lines[place], marker, value);
         self.keep_only_comments(place + 1..entry.end);

@@ -107,7 +107,8 @@ mod tests {
 
     #[test]
     fn prose_badges_tags_and_prompts_are_found() {
-        let old = "---\nlicense: apache-2.0\ntags:\n- license:apache-2.0\nextra_gated_prompt: Accept the Apache terms\n---\n\
+        let old = "---\nlicense: apache-2.0\ntags:\n- license:apache-2.0\n\
+            extra_gated_prompt: Accept the Apache terms\n---\n\
             ![](https://img.example/badge/License-Apache_2.0-blue)\nSubmit a patch.\nLicense: MIT\n本模型采用Apache协议\n";
         let old = Card::parse(old).unwrap();
         let edited = old.relicensed(&"mit".parse().unwrap(), "LICENSE").unwrap();

@@ -86,7 +86,9 @@ fn read(repo: &Repo, body: &mut impl BufRead) -> Outcome<(Header, Changes)> {
         Some(Line::Header(header)) if !header.summary.trim().is_empty() => header,
         _ => return Err(Failure::bad("A commit starts with a header that has a summary")),
     };
-    let (mut changes, mut bytes, mut large_files) = (Changes::default(), 0, 0);
+    let mut changes = Changes::default();
+    let mut bytes = 0;
+    let mut large_files = 0;
     while let Some(line) = next_line(body)? {
         let (path, content) = match line {
             Line::Header(_) => return Err(Failure::bad("A commit has one header")),

@@ -39,7 +39,8 @@ pub fn resolve(visit: &Visit, revision: &str, path: &str) -> Outcome {
         redirect(StatusCode::FOUND, Object::new(visit, pointer).url("download"))
     } else {
         headers.push(("x-linked-etag", format!("\"{}\"", blob.id())));
-        let (id, path) = (&visit.repo.settings.id, utf8_percent_encode(path, ESCAPED));
+        let id = &visit.repo.settings.id;
+        let path = utf8_percent_encode(path, ESCAPED);
         let location = format!("/api/resolve-cache/{}/{}/{commit}/{path}", id.kind.plural(), id.slug());
         redirect(StatusCode::TEMPORARY_REDIRECT, location)
     };

@@ -40,7 +40,8 @@ pub fn merge(visit: &Visit, number: &str) -> Outcome {
     visit.may_write()?;
     let (lock, repo) = visit.hub.store.hold(&visit.repo)?;
     let git = repo.git()?;
-    let (head, proposed) = (git.resolve(MAIN)?, git.resolve(&format!("refs/pr/{number}"))?);
+    let head = git.resolve(MAIN)?;
+    let proposed = git.resolve(&format!("refs/pr/{number}"))?;
     let mut merged = git.merge_commits(&head, &proposed, None)?;
     if merged.has_conflicts() {
         return Err(Failure::new(StatusCode::CONFLICT, format!("Pull request #{number} conflicts with main")));
@@ -56,7 +57,8 @@ pub fn merge(visit: &Visit, number: &str) -> Outcome {
 
 /// Every large file in the history of any ref, described as of the commit that brought it.
 fn large_files(git: &Git) -> Outcome<BTreeMap<Sha256, Value>> {
-    let (mut found, mut seen) = (BTreeMap::new(), HashSet::new());
+    let mut found = BTreeMap::new();
+    let mut seen = HashSet::new();
     for id in git.history(None)?.into_iter().rev() {
         let commit = git.find_commit(id)?;
         for (path, blob) in git.files(&commit)?.into_iter().filter(|(_, blob)| seen.insert(*blob)) {
@@ -143,7 +145,8 @@ fn rewrite_without(git: &Git, lock: &Lock, purged: &HashSet<Sha256>, user: &str)
         }
         let parents = commit.parent_ids().map(|parent| git.find_commit(rewritten[&parent]));
         let parents = parents.collect::<Result<Vec<_>, _>>()?;
-        let (tree, parents) = (git.write_tree(&kept)?, parents.iter().collect::<Vec<_>>());
+        let tree = git.write_tree(&kept)?;
+        let parents = parents.iter().collect::<Vec<_>>();
         let copy = git.commit(None, &commit.author(), &commit.committer(), commit.message_raw()?, &tree, &parents)?;
         rewritten.insert(id, copy);
     }

@@ -50,7 +50,8 @@ pub fn list(hub: &Hub, caller: Caller, call: &Call, kind: RepoKind) -> Outcome {
 }
 
 fn describe(visit: &Visit, call: &Call, revision: &str, with_files: bool) -> Outcome<Value> {
-    let (settings, git) = (&visit.repo.settings, visit.repo.git()?);
+    let settings = &visit.repo.settings;
+    let git = visit.repo.git()?;
     let commit = git.resolve(revision)?;
     let expand = call.values("expand");
     let wanted = |key: &str| match expand.as_slice() {

@@ -13,7 +13,10 @@ use crate::http::{Call, Failure, Outcome, done, reply};
 pub fn list(visit: &Visit, call: &Call) -> Outcome {
     let git = visit.repo.git()?;
     let under = |prefix: &str| -> Outcome<Value> {
-        let describe = |(name, target): (String, Oid)| json!({ "name": name[prefix.len()..], "ref": name, "targetCommit": target.to_string() });
+        let describe = |(name, target): (String, Oid)| {
+            let short_name = &name[prefix.len()..];
+            json!({ "name": short_name, "ref": name, "targetCommit": target.to_string() })
+        };
         Ok(git.refs(prefix)?.into_iter().map(describe).collect())
     };
     let mut refs = json!({ "branches": under("refs/heads/")?, "tags": under("refs/tags/")?, "converts": [] });

@@ -93,7 +93,8 @@ pub fn create(hub: &Hub, caller: Caller, call: &mut Call) -> Outcome {
         hash_algorithm: Option<String>,
     }
     let body = call.bytes()?;
-    let (id, fixed) = (parse::<Target>(&body)?.id(caller)?, parse::<Fixed>(&body)?);
+    let id = parse::<Target>(&body)?.id(caller)?;
+    let fixed = parse::<Fixed>(&body)?;
     caller.may_write(&id.owner)?;
     if id.kind == RepoKind::Space && fixed.sdk.is_none() {
         return Err(Failure::bad("A Space needs an sdk"));
@@ -151,7 +152,8 @@ pub fn rename(hub: &Hub, caller: Caller, call: &mut Call) -> Outcome {
         r#type: Option<String>,
     }
     let Move { from_repo, to_repo, r#type } = call.json()?;
-    let (from, to) = (named(r#type.as_deref(), &from_repo)?, named(r#type.as_deref(), &to_repo)?);
+    let from = named(r#type.as_deref(), &from_repo)?;
+    let to = named(r#type.as_deref(), &to_repo)?;
     let (lock, mut repo) = hub.store.hold(&owned(hub, caller, &from)?.repo)?;
     caller.may_write(&to.owner)?;
     if hub.store.holder(&to)?.is_some_and(|other| other.key != repo.key) {

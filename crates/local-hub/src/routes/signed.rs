@@ -28,7 +28,8 @@ impl<'a> Object<'a> {
             let segments = call.segments();
             let [_, key, oid, size, action @ ..] = segments.as_slice() else { return None };
             let pointer = Pointer { oid: oid.parse().ok()?, size: size.parse().ok()? };
-            let (object, action) = (Self { hub, pointer, key: key.clone() }, action.join("/"));
+            let object = Self { hub, pointer, key: key.clone() };
+            let action = action.join("/");
             (call.values("signature") == [object.signature(&action)]).then_some((object, action))
         };
         signed().ok_or_else(|| Failure::new(StatusCode::FORBIDDEN, "This address was not signed by this server"))

@@ -146,7 +146,8 @@ impl Applier<'_> {
         self.step(intent, "create")?;
         self.session.hub.create(repo, intent.space_sdk.as_deref())?;
         // Another publisher may have made it first, so it is planned again as it stands.
-        let (seen, mut intent) = (self.session.observe(repo)?, intent.clone());
+        let seen = self.session.observe(repo)?;
+        let mut intent = intent.clone();
         if let Some(seen) = &seen {
             learn_blob_ids(&mut intent, &seen.tree.files)?;
         }
@@ -194,7 +195,8 @@ impl Applier<'_> {
     }
 
     fn verify<'a>(&self, intent: &'a Intent, plan: Plan, commit: GitId) -> Result<Committed<'a>> {
-        let (hub, repo) = (&self.session.hub, &intent.repo);
+        let hub = &self.session.hub;
+        let repo = &intent.repo;
         self.step(intent, "verify")?;
         let untagged = "nothing was tagged or made public; `docket release MANIFEST --abandon` records what is there";
         let mut tree = hub.tree(repo, &commit)?;
@@ -234,7 +236,9 @@ impl Applier<'_> {
             ));
         }
         checks.push(attributes::check(hub, repo, plan.base.as_ref(), (&commit, &tree))?);
-        if let (true, Some(reload)) = (intent.demands_reload(), self.reload) {
+        if intent.demands_reload()
+            && let Some(reload) = self.reload
+        {
             checks.push(reload(repo, &commit)?);
         }
         match checks.iter().find(|check| check.outcome == Outcome::Failed) {

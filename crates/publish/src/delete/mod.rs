@@ -23,9 +23,13 @@ const NOT_FOUND: &str = "404 RepoNotFound";
 /// All that is known of a repo just before it goes. The journal holds it until the receipt does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeletionPlan {
+    /// What `--expect` takes.
     pub digest: Sha256,
+    /// Its settings and tags.
     pub repo: RepoState,
+    /// The files on `main`.
     pub files: Inventory,
+    /// Its branches and commits.
     pub before: BeforeDeletion,
     /// By number.
     #[serde(default)]
@@ -207,12 +211,14 @@ fn absence(hub: &Hub, repo: &RepoId) -> Result<Vec<Probe>> {
     ];
     let mut probes = Vec::new();
     for (question, ask) in questions {
-        let (answer, control_answer) = (ask(repo)?, ask(&control)?);
+        let answer = ask(repo)?;
+        let control_answer = ask(&control)?;
         let expected = if probes.is_empty() { NOT_FOUND } else { &control_answer };
         if answer != expected || answer != control_answer {
             return Err(Error::refused(
                 format!(
-                    "{repo} is not shown to be gone: {question} answers {answer}, and for an unused name {control_answer}"
+                    "{repo} is not shown to be gone: {question} answers {answer}, \
+                     and for an unused name {control_answer}"
                 ),
                 "no receipt was signed; if the Hub is only slow, run the same command again",
             ));

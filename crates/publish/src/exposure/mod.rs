@@ -32,6 +32,7 @@ pub(crate) struct Exposure {
     commits: Option<usize>,
 }
 
+/// One exposed thing, on one line.
 pub fn describe(exposed: &Exposed) -> String {
     visible::line(&match exposed {
         Exposed::File { path, commit } => format!("{path} at commit {}", commit.short()),
@@ -62,7 +63,7 @@ impl Exposure {
 
         let mut on_branch = Vec::new();
         let mut mentioned = BTreeSet::new();
-        if let (true, Some(seen)) = (opens, seen) {
+        if opens && let Some(seen) = seen {
             let past = commits::survey(hub, intent, chain, seen, is_accepted, &mut exposure)?;
             on_branch = past.receipts;
             mentioned = past.names;
@@ -73,7 +74,7 @@ impl Exposure {
         exposure.read_receipts(&shown, &mut mentioned)?;
 
         let mut public: Vec<&str> = intent.files.keys().map(|path| &**path).collect();
-        if let (false, Some(seen)) = (opens, seen) {
+        if !opens && let Some(seen) = seen {
             public.extend(seen.tree.files.keys().map(|path| &**path));
         }
         exposure.add_names(mentioned, chain, public);

@@ -33,7 +33,8 @@ pub(super) fn batches(intent: &Intent, mut remaining: Vec<FileChange>, commits_m
         (None, _) => 1,
         _ => 2,
     });
-    let (mut batches, mut inline_bytes) = (Vec::<Batch>::new(), 0);
+    let mut batches = Vec::<Batch>::new();
+    let mut inline_bytes = 0;
     for FileChange { path, .. } in remaining {
         let may_go_inline = |source: &&FileSource| source.is_text && source.upload.bytes <= MAX_INLINE_FILE_BYTES;
         let bytes = intent.sources.get(&path).filter(may_go_inline).map_or(0, |source| source.upload.bytes);

@@ -22,11 +22,15 @@ use crate::marks;
 use crate::observe::Observation;
 use docket_gate::Fault;
 
+/// The Hub's limit on the large files of one commit.
 pub const MAX_COMMIT_FILES: usize = 25_000;
 
+/// One commit of a plan.
 #[derive(Clone, Debug)]
 pub struct Batch {
+    /// Counted from 1, including the commits already made.
     pub number: usize,
+    /// The files that it adds, changes or removes.
     pub paths: Vec<RepoPath>,
 }
 
@@ -35,6 +39,7 @@ pub struct Batch {
 pub struct Plan {
     /// The same before, during and after the work, so that `--expect` holds across a crash.
     pub digest: Sha256,
+    /// The digest of the wanted files, which each commit's message carries.
     pub content: Sha256,
     /// The receipt that shows the work to be finished already.
     pub finished: Option<ReceiptId>,
@@ -44,10 +49,15 @@ pub struct Plan {
     pub base: Option<GitId>,
     /// From the last receipt's files to the wanted ones.
     pub changes: Vec<FileChange>,
+    /// By an earlier run that was stopped.
     pub commits_made: usize,
+    /// Those still to make.
     pub commits: Vec<Batch>,
+    /// The tag, unless it is there already.
     pub new_tag: Option<TagName>,
+    /// The repo's settings as they are.
     pub access_now: Access,
+    /// Its settings as they will be.
     pub access: Access,
     /// As they were when the plan was made.
     pub refs: Refs,
@@ -60,6 +70,7 @@ pub fn combined(digests: impl IntoIterator<Item = Sha256>) -> Sha256 {
     Sha256::of_json(&Vec::from_iter(digests))
 }
 
+/// Fails if the user named another plan with `--expect`.
 pub fn ensure_expected(digest: Sha256, expected: Option<Sha256>) -> Result<()> {
     match expected.filter(|expected| *expected != digest) {
         Some(expected) => Err(Error::refused(
@@ -115,6 +126,7 @@ fn digest(hub: &HubId, intent: &Intent, history: Option<&History>, content: Sha2
 }
 
 impl Plan {
+    /// Plans what is left to do, or says why the Hub is in no state for it.
     pub fn new(
         hub: &HubId,
         intent: &Intent,

@@ -34,16 +34,22 @@ pub struct ReleaseOptions {
     pub expose_history: bool,
 }
 
+/// One repo's part of a release.
 pub struct RepoRelease {
+    /// How the repo should end up.
     pub intent: Intent,
     /// `None` if there are faults.
     pub plan: Option<Plan>,
+    /// Every reason to refuse it.
     pub faults: Vec<Fault>,
     folder: PathBuf,
 }
 
+/// A manifest, gated and planned.
 pub struct Release {
+    /// In the manifest's order.
     pub repos: Vec<RepoRelease>,
+    /// The workspace's git commit.
     pub source: Pin,
 }
 
@@ -71,6 +77,7 @@ impl Release {
         Some(plan::combined(self.jobs()?.iter().map(|(_, plan)| plan.digest)))
     }
 
+    /// Whether the Hub already matches all of the manifest.
     pub fn is_finished(&self) -> bool {
         self.jobs().is_some_and(|jobs| jobs.iter().all(|(_, plan)| plan.finished.is_some()))
     }
@@ -192,7 +199,10 @@ impl RepoRelease {
         let living = history.filter(|history| !history.is_deleted());
         // Work that has begun was let past this check when it began.
         let is_starting = plan.finished.is_none() && plan.commits_made == 0;
-        if let (Some(history), true) = (living, is_starting && !options.overwrite) {
+        if let Some(history) = living
+            && is_starting
+            && !options.overwrite
+        {
             let undone = stale::undone(session, history, &self.folder, &self.intent.files)?;
             self.faults.extend(undone.iter().map(|file| file.fault(&self.intent.repo)));
         }

@@ -25,7 +25,9 @@ pub(crate) fn check_all(session: &Session, repos: &mut [RepoRelease]) -> Result<
             &faults,
             format!("{} of its dataset, at the pinned tag", pin.manifest),
         ));
-        repo.plan = repo.plan.take().filter(|_| faults.is_empty());
+        if !faults.is_empty() {
+            repo.plan = None;
+        }
         repo.faults.extend(faults);
     }
     Ok(())
@@ -40,7 +42,8 @@ fn fault(session: &Session, pin: &DatasetPin, repos: &[RepoRelease], must_be_pub
     let (Some(repo), Some(tag)) = (&pin.repo, &pin.tag) else {
         return Ok(Some(Fault::new(CheckName::DatasetPin, "the Space", "it was built for no dataset repo", rebuild)));
     };
-    let (history, place) = (session.history(repo)?.filter(|history| !history.is_deleted()), format!("{repo} {tag}"));
+    let history = session.history(repo)?.filter(|history| !history.is_deleted());
+    let place = format!("{repo} {tag}");
     let alongside = repos.iter().find(|other| other.intent.repo.folded() == repo.folded());
     let tagged_now = alongside.map(|other| &other.intent).filter(|intent| intent.tag.as_ref() == Some(tag));
     let files: Option<&Inventory> =

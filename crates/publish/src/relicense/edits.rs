@@ -85,7 +85,8 @@ fn replace_once(text: String, replacement: &Replacement, may_be_done: bool) -> R
     let typed_lines = |typed: &str| {
         if text.contains("\r\n") { typed.replace("\r\n", "\n").replace('\n', "\r\n") } else { typed.to_owned() }
     };
-    let (old, new) = (typed_lines(&replacement.old), typed_lines(&replacement.new));
+    let old = typed_lines(&replacement.old);
+    let new = typed_lines(&replacement.new);
     if old.is_empty() {
         return Err(Error::input("a replacement has nothing to look for", "give the card's old words first"));
     }
@@ -104,9 +105,11 @@ fn rewrite_json(rule: &JsonRule, license: &License, texts: &mut Texts) -> Result
     let fields = Fields::read(&text, rule)
         .map_err(|problem| Error::refused(format!("{}: {problem}", rule.file), "correct the policy's [[json]] rule"))?;
     for (stated, pointer) in fields.licenses.iter().filter(|(stated, _)| !license.is_spelled_exactly(stated)) {
-        let in_spdx_spelling =
-            license.spdx().filter(|_| stated.contains(char::is_uppercase)).map(|spdx| spdx.name.to_owned());
-        text = json_fields::set(&text, pointer, in_spdx_spelling.unwrap_or_else(|| license.to_string()));
+        let spelling = match license.spdx() {
+            Some(spdx) if stated.contains(char::is_uppercase) => spdx.name.to_owned(),
+            _ => license.to_string(),
+        };
+        text = json_fields::set(&text, pointer, spelling);
     }
     for record in &fields.records {
         if let Some(described) = texts.get(record.path.as_str()) {

@@ -40,11 +40,15 @@ use docket_license::{CARD, Mention};
 /// A file of terms that is larger than this is not read, and so never taken to have the new wording.
 const MAX_TERMS_BYTES: u64 = 1 << 20;
 
+/// One repo's licence change, planned.
 pub struct Relicensing {
+    /// How the repo should end up.
     pub intent: Intent,
+    /// The steps to get there.
     pub plan: Plan,
     /// What must be signed for first, if the repo has no receipt.
     pub adoption: Option<Draft>,
+    /// What its card names now.
     pub previous: Vec<License>,
     /// A unified diff for each changed file.
     pub diffs: BTreeMap<RepoPath, String>,
@@ -52,6 +56,7 @@ pub struct Relicensing {
     pub mentions: Vec<Mention>,
     /// What stops the relicensing. The rest is still there to be shown.
     pub faults: Vec<Fault>,
+    /// The workspace's git commit.
     pub source: Pin,
 }
 
@@ -76,11 +81,13 @@ fn obey<'a>(
     mut new_files: impl Iterator<Item = &'a RepoPath>,
     removed: &[RepoPath],
 ) -> Result<Check> {
-    let (admission, name) = (Admission::new(&policy.rules)?, &policy.name);
+    let admission = Admission::new(&policy.rules)?;
+    let name = &policy.name;
     if !admission.permits(license) {
         let message = format!("policy {name} permits {}, not {license}", policy.rules.licenses.join(", "));
         let help = format!(
-            "add it to `licenses` in policies/{name}.toml; with no such file, start from `docket policy {name}`, or name another with --policy"
+            "add it to `licenses` in policies/{name}.toml; with no such file, start from `docket policy {name}`, \
+             or name another with --policy"
         );
         return Err(Error::refused(message, help));
     }
@@ -276,6 +283,7 @@ impl Relicensing {
         Ok(Self { intent, plan, adoption: None, previous, diffs, mentions, faults, source })
     }
 
+    /// Carries the plan out, unless there are faults.
     pub fn publish(&self, session: &mut Session, lock: &WriteLock) -> Result<Receipt> {
         let repo = &self.intent.repo;
         let mut plan = self.plan.clone();

@@ -13,6 +13,7 @@ use docket_license::License;
 /// Licence changes for many repos. Each repo takes from `[defaults]` what it does not set.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct RelicenseFile {
     #[serde(default)]
     pub version: VersionOne,
@@ -40,6 +41,7 @@ impl RelicenseFile {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Settings {
     /// The new licence, in Hub or SPDX spelling. With `license_file`, any name.
     pub to: Option<String>,
@@ -65,6 +67,7 @@ pub struct Settings {
 /// `old` must be in the card exactly once.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "a comment here would change a released schema")]
 pub struct Replacement {
     #[schemars(length(min = 1))]
     pub old: String,
@@ -72,6 +75,7 @@ pub struct Replacement {
 }
 
 impl Settings {
+    /// These settings, with `defaults` for what they leave out. Lists are joined.
     pub fn or(self, defaults: &Self) -> Self {
         let defaults = defaults.clone();
         Self {
@@ -104,7 +108,8 @@ impl Settings {
             }
             return license.legal_code(self.holder.as_deref()).map(|text| (license, text));
         };
-        let (license, text) = (to.parse().or_else(|_| License::custom(to))?, document::read_text(path)?);
+        let license = to.parse().or_else(|_| License::custom(to))?;
+        let text = document::read_text(path)?;
         if license.to_string() == "other" {
             return Err(Error::input(
                 "a licence of your own needs a name",
