@@ -93,15 +93,15 @@ def find() -> None:
     Path("queries.jsonl").write_text("".join(json.dumps({"ingredients": names}) + "\n" for names in pantries))
     theirs = peer()
     print(f"peer, filter only: median {theirs['p50_ms']} ms, p95 {theirs['p95_ms']} ms")
-    for _ in range(3):
-        answers = docket(*command, "--queries", "queries.jsonl").report
-        assert statistics.median(answer["feasible"] for answer in answers) == theirs["median_feasible"]
+    for excluded in [[], ["--exclude", "peanut"]]:
+        answers = docket(*command, "--queries", "queries.jsonl", *excluded).report
+        # The peer does not know that cheddar meets a need for cheese.
+        assert excluded or statistics.median(answer["feasible"] for answer in answers) >= theirs["median_feasible"]
         median, p95 = np.percentile([answer["milliseconds"] for answer in answers], [50, 95])
-        print(f"docket, ranked: median {median:.2f} ms, p95 {p95:.2f} ms")
-    median, p95 = np.percentile(
-        [1000 * docket(*command, "--ingredients", *names).seconds for names in pantries], [50, 95]
-    )
-    print(f"docket, whole process: median {median:.0f} ms, p95 {p95:.0f} ms")
+        print(f"docket {excluded}, ranked: median {median:.2f} ms, p95 {p95:.2f} ms")
+        seconds = [docket(*command, "--ingredients", *names, *excluded).seconds for names in pantries]
+        median, p95 = 1000 * np.percentile(seconds, [50, 95])
+        print(f"docket {excluded}, whole process: median {median:.0f} ms, p95 {p95:.0f} ms")
 
 
 def show_rankers(corpus: str, live_queries: int) -> None:

@@ -96,8 +96,8 @@ test("every control gives what the finder gives, in both orders", async (context
       await assertEqualsFinder(page, [...ranker, ...words]);
     }
   }
-  await page.fill("#excluded", "meat, dairy,");
-  await assertEqualsFinder(page, [...learned(), ...words, "meat", "dairy"]);
+  await page.fill("#excluded", "chicken, nuts,");
+  await assertEqualsFinder(page, [...learned(), ...words, "chicken", "nuts"]);
   await page.fill("#excluded", "garlic,");
   await page.getByText("garlic is both required and excluded").waitFor();
 });

@@ -56,6 +56,9 @@ pub struct Lexicon {
     /// Words such as "sauce" that could hold anything, unless they are part of a known food's name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub mixtures: Vec<String>,
+    /// Words such as "fillet" for a part of some food, which the line must name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
     /// More words that name no food. Unlike fillers, they play no part in matching lines to names.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plain: Vec<String>,
@@ -87,6 +90,7 @@ impl Lexicon {
         self.languages.extend(added.languages);
         self.lookalikes.extend(added.lookalikes);
         self.mixtures.extend(added.mixtures);
+        self.parts.extend(added.parts);
         self.plain.extend(added.plain);
         for (table, added) in [
             (&mut self.groups, added.groups),

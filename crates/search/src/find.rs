@@ -81,8 +81,7 @@ impl<'s> Scorer<'s, '_> {
                     self.filter.scan(
                         block,
                         #[inline(always)]
-                        |row, set, details| {
-                            let unmatched = self.filter.index.unmatched_in(row);
+                        |row, set, unmatched, details| {
                             let measured = self.featurizer.measure(set, unmatched, details.minutes());
                             for (column, measure) in measures.iter_mut().zip(measured) {
                                 column[hits.len()] = measure;

@@ -100,7 +100,7 @@ impl<'a> Index<'a> {
 }
 
 pub(crate) struct Filter<'s, 'q> {
-    pub index: &'s Index<'s>,
+    index: &'s Index<'s>,
     query: &'q Query,
     available: Vec<Ingredient>,
     /// Later blocks hold only rows that are too long for the pantry.
@@ -115,10 +115,12 @@ impl<'s, 'q> Filter<'s, 'q> {
         Self { index, query, available, blocks: rows.div_ceil(BLOCK_ROWS) }
     }
 
-    /// Inlined into `widest`, as `visit` should be. Returns how many rows failed only for being unreadable.
+    /// Gives `visit` each feasible row with its set, count of unmatched lines and details. Both should be inlined into
+    /// `widest`. Returns how many rows failed only for being unreadable.
     #[inline(always)]
-    pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], &'s Details)) -> usize {
+    pub fn scan(&self, block: usize, mut visit: impl FnMut(usize, &'s [Ingredient], u8, &'s Details)) -> usize {
         let mut unreadable = 0;
+        let mut counts = Vec::with_capacity(BLOCK_ROWS);
         let (allowed, overlap) = self.count(block);
         let (first, mut found) = (block * BLOCK_ROWS, Vec::with_capacity(BLOCK_ROWS));
         for run in self.index.sets.runs() {
@@ -137,19 +139,20 @@ impl<'s, 'q> Filter<'s, 'q> {
                 }
             }
             // Apart from the loop above, whose branches the processor cannot foresee, so that it can fetch ahead here.
-            for row in found.drain(..) {
+            // The counts decide a branch, so they are all fetched first.
+            counts.extend(found.iter().map(|&row| self.index.unmatched_in(row)));
+            for (row, unmatched) in found.drain(..).zip(counts.drain(..)) {
                 if !rows.contains(&row) || !self.query.admits_details(&self.index.details[row]) {
                     continue;
                 }
                 let set = self.index.sets.in_run(run, row);
-                let unmatched = self.index.unmatched_in(row);
                 if unmatched > 0 && !self.query.is_within_reach(set, unmatched) {
                     continue;
                 }
                 if self.query.screen.as_ref().is_some_and(|screen| screen.is_unreadable(row)) {
                     unreadable += 1;
                 } else {
-                    visit(row, set, &self.index.details[row]);
+                    visit(row, set, unmatched, &self.index.details[row]);
                 }
             }
         }

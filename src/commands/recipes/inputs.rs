@@ -22,7 +22,9 @@ pub fn built_in(name: &Path) -> Option<&'static str> {
 }
 
 pub fn built_in_document<T: Document>(name: &str) -> Result<T> {
-    document::parse_toml(built_in(name.as_ref()).expect("the file is in training/"), name)
+    // Tests read every such file, so a query need not wait for a check against its schema.
+    let text = built_in(name.as_ref()).expect("the file is in training/");
+    document::parse_table(text).reading(name.as_ref())
 }
 
 pub fn lexicon() -> Result<Lexicon> {

@@ -24,9 +24,14 @@ impl Foods {
         Self { lexicons, ..foods }
     }
 
-    fn add(&mut self, text: &str, role: Role) -> Phrase {
+    fn number(&mut self, text: &str) -> Phrase {
         let phrase = self.phrases.insert(text);
         self.entries.resize(self.phrases.count(), Entry::default());
+        phrase
+    }
+
+    fn add(&mut self, text: &str, role: Role) -> Phrase {
+        let phrase = self.number(text);
         let entry = &mut self.entries[phrase as usize];
         if entry.role.is_none() && phrase != EMPTY {
             entry.role = Some(role);
@@ -67,6 +72,7 @@ impl Foods {
         ] {
             for (key, items) in table {
                 let key = self.add_listed(key);
+                self.entries[key as usize].is_group |= link == Link::MemberOf;
                 for item in items {
                     let item = self.add_listed(item);
                     self.link(item, link, key);
@@ -83,6 +89,7 @@ impl Foods {
 
     fn add_grammar(&mut self, lexicon: &Lexicon) {
         self.add_all(&lexicon.mixtures, Role::Mixture);
+        self.add_all(&lexicon.parts, Role::Part);
         self.add_all(&lexicon.or, Role::Or);
         self.add_all(&lexicon.and, Role::Break);
         self.add_all(&lexicon.stops, Role::Break);
@@ -92,10 +99,8 @@ impl Foods {
 
     /// A name that no table lists stays unknown, with its aliases: nothing says what is in it.
     fn add_aliases(&mut self, lexicon: &Lexicon) {
-        let groups = Vec::from_iter(self.entries.iter().flat_map(|entry| &entry.links).filter_map(group));
         for (name, aliases) in &lexicon.ingredients {
-            let food = self.phrases.insert(name);
-            self.entries.resize(self.phrases.count(), Entry::default());
+            let food = self.number(name);
             if self.entry(food).role != Some(Role::Food) {
                 continue;
             }
@@ -103,7 +108,7 @@ impl Foods {
                 let alias = self.add(alias, Role::Food);
                 let entry = self.entry(alias);
                 // In a line, "soy" is matched to soy sauce; here it is the whole group.
-                if entry.role == Some(Role::Food) && !(entry.is_listed && groups.contains(&alias)) {
+                if entry.role == Some(Role::Food) && !entry.is_group {
                     self.link(alias, Link::AliasOf, food);
                 }
             }
@@ -133,8 +138,4 @@ impl Foods {
             }
         }
     }
-}
-
-fn group(&(link, phrase): &(Link, Phrase)) -> Option<Phrase> {
-    (link == Link::MemberOf).then_some(phrase)
 }

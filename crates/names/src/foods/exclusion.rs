@@ -101,8 +101,7 @@ impl Foods {
     /// Whether it names one food, and no group.
     pub(crate) fn is_single_food(&self, typed: &str) -> bool {
         let Meaning { foods, words } = self.meaning(typed);
-        let has_members = |food| self.entries.iter().any(|entry| entry.links.contains(&(Link::MemberOf, food)));
-        words.is_empty() && matches!(foods[..], [food] if !has_members(food))
+        words.is_empty() && matches!(foods[..], [food] if !self.entry(food).is_group)
     }
 
     fn meaning(&self, typed: &str) -> Meaning {

@@ -22,6 +22,8 @@ enum Role {
     FreeFrom,
     /// "Sauce": it could hold anything.
     Mixture,
+    /// "Fillet": it could be of any food.
+    Part,
     Equipment,
     Or,
     /// "And", "with" or a comma.
@@ -64,6 +66,7 @@ struct Entry {
     name: String,
     /// A table names it, so it is more than an alias.
     is_listed: bool,
+    is_group: bool,
     links: Vec<(Link, Phrase)>,
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::words::{Kind, fold, stem, tokens};
+use crate::words::{Kind, Token, fold, stem, tokens};
 
 pub type Phrase = u32;
 
@@ -23,7 +23,7 @@ pub struct Word<'a> {
 
 pub fn words(folded: &str) -> Vec<Word<'_>> {
     let mut end = 0;
-    let word = |token: crate::words::Token| {
+    let word = |token: Token| {
         let gap = &folded[end..token.span.start];
         end = token.span.end;
         Word { kind: token.kind, stem: stem(&folded[token.span]), is_joined: !gap.contains(MARKS) }

@@ -61,10 +61,9 @@ impl Foods {
         let folded = fold(line);
         let words = words(&folded);
         let pieces = self.pieces(&words);
-        let has = |role| pieces.iter().any(|piece| piece.role == role);
+        let has_unknown_word = pieces.iter().any(|piece| piece.role.is_none());
         let says_nothing = line.is_ascii() && words.iter().all(|word| word.kind != Kind::Word);
-        let is_named = (has(Some(Role::Food)) || has(Some(Role::Equipment))) && !has(Some(Role::Mixture));
-        let is_unreadable = has(None) || !(is_named || says_nothing || is_heading(&folded));
+        let is_unreadable = has_unknown_word || !(names_its_food(&pieces) || says_nothing || is_heading(&folded));
         Reading { terms: self.terms(&words, &pieces, Place::Line), is_unreadable }
     }
 
@@ -119,7 +118,9 @@ impl Foods {
             }
             let mut named = vec![piece.phrase];
             match piece.role {
-                Some(Role::Or) => alternatives.extend(words[..piece.words.start].last()),
+                Some(Role::Or) => {
+                    alternatives.extend(words[..piece.words.start].iter().rfind(|word| word.kind != Kind::Comma));
+                }
                 // "Regular or vegan mayonnaise" may be the regular one.
                 Some(Role::FreeFrom) if alternatives.is_empty() => {
                     lacked.extend(self.linked(piece.phrase, Link::FreeFrom));
@@ -174,6 +175,16 @@ impl Foods {
         }
         parts
     }
+}
+
+/// Whether a line of known words says what is to be bought. "2 fillets, brushed with oil" does not.
+fn names_its_food(pieces: &[Piece]) -> bool {
+    let has = |pieces: &[Piece], role| pieces.iter().any(|piece| piece.role == Some(role));
+    let clauses = pieces.split(|piece| matches!(piece.role, Some(Role::Or | Role::Break)));
+    let mut telling =
+        clauses.filter(|clause| [Role::Food, Role::Part, Role::Equipment].iter().any(|&role| has(clause, role)));
+    let is_named = telling.next().is_some_and(|first| has(first, Role::Food) || has(first, Role::Equipment));
+    is_named && !has(pieces, Role::Mixture)
 }
 
 fn unlisted_role(word: &Word) -> Option<Role> {

@@ -67,6 +67,7 @@ fn every_word_of_a_line_counts() {
         ("1 tsp trassi (shrimp paste)", "shrimp", ""),
         ("1 batch Peanut Butter Ice Cream", "peanut, milk", ""),
         ("1 cup whole or soy milk", "milk, soy", ""),
+        ("1 cup skim, or soy milk", "milk", ""),
         ("1 cup goat or coconut milk", "milk", ""),
         ("2 cups all-purpose or almond flour", "wheat, almond", ""),
         ("coconut (milk is fine too)", "milk", ""),
@@ -109,6 +110,7 @@ fn free_from_covers_only_what_it_names_and_stands_before() {
         ("2 tbsp vegan butter", "soy, nuts", "milk, vegan"),
         ("1 cup flour (gluten-free if needed)", "gluten", ""),
         ("regular or vegan mayonnaise", "egg", ""),
+        ("non-vegetarian gelatin", "meat", ""),
         ("vegan margarine or butter", "milk", ""),
         ("1 cup lactose-free milk", "milk", ""),
         ("1 cup non-dairy creamer", "milk", ""),
@@ -119,11 +121,21 @@ fn free_from_covers_only_what_it_names_and_stands_before() {
 #[test]
 fn what_cannot_be_read_fails() {
     let foods = foods_with("");
-    for line in ["3 Eier", "1 zorblet", "Butter und Eier", "1 cup zorblet sugar", "2 fillets", "1 cup plum glaze", "🥚"]
-    {
+    for line in [
+        "3 Eier",
+        "1 zorblet",
+        "Butter und Eier",
+        "1 cup zorblet sugar",
+        "2 fillets",
+        "4 chops, brushed with oil",
+        "1 cup plum glaze",
+        "🥚",
+    ] {
         assert_eq!(judge(&foods, "egg", line), Verdict::Unreadable(line.into()));
     }
-    for line in ["For the sauce:", "4 wooden skewers", "sugar, for topping", "-----"] {
+    for line in
+        ["For the sauce:", "2 ribs celery", "kale, ribs removed", "4 wooden skewers", "sugar, for topping", "-----"]
+    {
         assert_eq!(judge(&foods, "egg", line), Verdict::Allowed, "{line}");
     }
     let lines = ["1 tsp paprika".to_owned()];
