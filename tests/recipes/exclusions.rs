@@ -99,7 +99,9 @@ fn a_typo_or_a_contradiction_is_refused() {
     kitchen.fails(2, &format!("{FIND} --exclude shrimp penuts"), "did you mean: peanut");
     kitchen.fails(2, &format!("{FIND} --exclude kosher"), "no food, group or diet that docket can exclude");
     kitchen.fails(2, &format!("{FIND} --must-use bacon --exclude pork"), "bacon is both required and excluded");
-    kitchen.fails(2, &format!("{FIND} --exclude shellfish --exclude-exactly"), "is not a known ingredient");
+    for wider in ["shellfish", "brinjal"] {
+        kitchen.fails(2, &format!("{FIND} --exclude {wider} --exclude-exactly"), "is not a known ingredient");
+    }
 }
 
 #[test]

@@ -124,13 +124,12 @@ impl<'a> Finder<'a> {
         let resolve = |names: &Option<Vec<String>>| self.resolver.resolve(names.as_deref().unwrap_or_default());
         let usual_staples = request.staples.as_ref().is_some_and(Vec::is_empty);
         let excluded = request.exclude.as_deref().unwrap_or_default();
-        let (names, foods) =
-            if request.exclude_exactly == Some(true) { (excluded, &[][..]) } else { (&[][..], excluded) };
+        let is_exact = request.exclude_exactly == Some(true);
         let mut query = Query {
             pantry: self.resolver.resolve(&request.ingredients)?,
             staples: if usual_staples { self.resolver.staples() } else { resolve(&request.staples)? },
             must_use: resolve(&request.must_use)?,
-            exclude: self.resolver.resolve_present(names, self.foods)?,
+            exclude: if is_exact { self.resolver.resolve_present(excluded, self.foods)? } else { Vec::new() },
             max_missing: request.max_missing.map(usize::from),
             max_minutes: request.max_total_minutes,
             min_servings: request.min_servings,
@@ -138,7 +137,7 @@ impl<'a> Finder<'a> {
             readable: request.with_steps.unwrap_or(false),
             ..Query::default()
         };
-        let exclusion = self.foods.exclusion(foods)?;
+        let exclusion = self.foods.exclusion(if is_exact { &[] } else { excluded })?;
         self.resolver.settle(&mut query, self.foods, &exclusion)?;
         Ok(Search { query, exclusion })
     }

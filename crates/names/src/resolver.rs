@@ -48,7 +48,8 @@ impl<'a> Resolver<'a> {
     /// As [`Resolver::resolve`], but passes over a known food that the vocabulary lacks.
     pub fn resolve_present(&self, typed: &[String], foods: &Foods) -> Result<Vec<Ingredient>, NameError> {
         let names = typed.iter().flat_map(|item| self.names_in(item));
-        let present = names.filter(|name| self.find(name).is_some() || !foods.is_single_food(name));
+        let is_absent = |name: &str| foods.single_food(name).is_some_and(|usual| self.find(usual).is_none());
+        let present = names.filter(|name| self.find(name).is_some() || !is_absent(name));
         self.resolve(&Vec::from_iter(present.map(str::to_owned)))
     }
 

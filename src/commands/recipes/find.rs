@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
 use docket_corpus::finder::{Answer, Finder, Match, Request, Search};
-use docket_corpus::{Corpus, json_lines};
+use docket_corpus::{Corpus, json_lines, spoken};
 use docket_learn::ranker::Policy;
 use docket_search::Ranker;
 
@@ -123,12 +123,13 @@ fn read_queries<'a>(path: &Path, defaults: &Request, finder: &Finder<'a>) -> Res
     json_lines(path, r#"{"ingredients": ["egg", "flour"]}"#)?.into_iter().map(query).collect()
 }
 
-fn spoken(names: &[String]) -> String {
-    if names.is_empty() { "nothing".into() } else { names.join(", ").replace('_', " ") }
+fn listed(items: &[String]) -> String {
+    if items.is_empty() { "nothing".into() } else { items.join(", ") }
 }
 
 fn show(answer: &Answer) -> String {
-    let (count, pantry) = (counted(answer.feasible, "feasible recipe"), spoken(&answer.ingredients));
+    let count = counted(answer.feasible, "feasible recipe");
+    let pantry = spoken(&listed(&answer.ingredients));
     let mut parts = vec![format!("{count} for {pantry} ({} ranking, {:.1} ms)", answer.ranking, answer.milliseconds)];
     if answer.recipes.is_empty() {
         parts.push("Try more ingredients, --staples, a higher --max-missing, or fewer limits.".into());
@@ -151,8 +152,9 @@ fn card(found: &Match) -> Vec<String> {
     let mut lines = vec![text.title.clone().unwrap_or_else(|| "(untitled)".into())];
     lines.extend(Some(facts).filter(|facts| !facts.is_empty()).into_iter().chain(text.url.clone()));
     let unmatched = found.unmatched.iter().map(|line| format!("\"{line}\""));
-    let need = Vec::from_iter(found.need.iter().cloned().chain(unmatched));
-    lines.extend([format!("Have: {}", spoken(&found.have)), format!("Need: {}", spoken(&need))]);
+    let need = Vec::from_iter(found.need.iter().map(|name| spoken(name)).chain(unmatched));
+    lines.push(format!("Have: {}", spoken(&listed(&found.have))));
+    lines.push(format!("Need: {}", listed(&need)));
     lines.extend(text.lines.iter().map(|line| format!("- {line}")));
     if !text.quantities.is_empty() {
         let quantities: Vec<_> =

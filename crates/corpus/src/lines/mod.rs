@@ -1,7 +1,7 @@
 //! An index of what each recipe's text holds, so that a query need not read any.
 //!
-//! It is bound to the food table that made it. `corpus build` stores one; a corpus that has none, or one of another
-//! table, is read again and its index kept in the cache.
+//! It is bound to the docket and the food table that made it. `corpus build` stores one; a corpus that has none, or
+//! another's, is read again and its index kept in the cache.
 //!
 //! The file is the binding's 64 hex digits, a count of gaps in the ids, those gaps, a byte for each row's unmatched
 //! lines, padding to a whole word, and a [`TermIndex`].
@@ -42,7 +42,7 @@ struct Parts<'a> {
 }
 
 fn binding(corpus: &Corpus, foods: &Foods) -> String {
-    let made_from = (FORMAT, corpus.description.records_sha256, foods.lexicons());
+    let made_from = (FORMAT, env!("CARGO_PKG_VERSION"), corpus.description.records_sha256, foods.lexicons());
     Sha256::of(serde_json::to_vec(&made_from).expect("a lexicon is plain JSON")).to_string()
 }
 

@@ -1,4 +1,4 @@
-//! From lexicons to the graph. Their entries add up, so no lexicon can take a food out of another's.
+//! From lexicons to the graph. Their entries add up, and a later lexicon cannot make a plain word of an earlier food.
 
 use super::phrases::{EMPTY, Phrase, Phrases, words};
 use super::{Entry, Foods, Link, Role};
@@ -9,9 +9,17 @@ impl Foods {
         lexicons.dedup();
         let mut foods = Self { lexicons: Vec::new(), phrases: Phrases::default(), entries: vec![Entry::default()] };
         // The first role that a phrase is given stands.
-        let steps = [Self::add_free_from, Self::add_tables, Self::add_grammar, Self::add_aliases, Self::add_plain];
-        for step in steps {
-            lexicons.iter().for_each(|lexicon| step(&mut foods, lexicon));
+        for lexicon in &lexicons {
+            foods.add_free_from(lexicon);
+            foods.add_tables(lexicon);
+        }
+        for lexicon in &lexicons {
+            foods.add_grammar(lexicon);
+            foods.add_aliases(lexicon);
+        }
+        for lexicon in &lexicons {
+            foods.add_all(&lexicon.plain, Role::Plain);
+            foods.add_all(&lexicon.products, Role::Plain);
         }
         let lookalikes = lexicons.iter().flat_map(|lexicon| &lexicon.lookalikes);
         let mut lookalikes = Vec::from_iter(lookalikes.map(|text| foods.add(text, Role::Plain)));
@@ -113,11 +121,6 @@ impl Foods {
                 }
             }
         }
-    }
-
-    fn add_plain(&mut self, lexicon: &Lexicon) {
-        self.add_all(&lexicon.plain, Role::Plain);
-        self.add_all(&lexicon.products, Role::Plain);
     }
 
     /// Walnut oil is made from walnuts.

@@ -98,10 +98,12 @@ impl Foods {
         meaning.words.is_empty() && !meaning.foods.is_empty()
     }
 
-    /// Whether it names one food, and no group.
-    pub(crate) fn is_single_food(&self, typed: &str) -> bool {
+    /// The usual name of the one food, and no group, that `typed` names.
+    pub(crate) fn single_food(&self, typed: &str) -> Option<&str> {
         let Meaning { foods, words } = self.meaning(typed);
-        words.is_empty() && matches!(foods[..], [food] if !self.entry(food).is_group)
+        let [food] = foods[..] else { return None };
+        let entry = self.entry(food);
+        (words.is_empty() && !entry.is_group).then_some(&entry.name)
     }
 
     fn meaning(&self, typed: &str) -> Meaning {

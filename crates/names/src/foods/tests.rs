@@ -52,6 +52,7 @@ fn a_food_holds_its_groups_and_what_it_is_made_from() {
         ("1 cup pearl barley", "gluten", "wheat"),
         ("2 cups chicken stock", "chicken, meat, broth, celery", "beef, pork"),
         ("1 red bell pepper", "peppers, nightshades", "black pepper"),
+        ("1 package chocolate cake mix", "flour, wheat, egg, milk, cocoa", "meat"),
         ("2 courgettes", "zucchini, courgette", "vegan"),
         ("鸡蛋 2 个", "egg", "chicken"),
         ("50 г сливочного масла", "milk", "egg"),
@@ -190,11 +191,16 @@ fn typed_words_are_understood_or_questioned() {
 #[test]
 fn a_user_s_lexicon_adds_to_the_table_and_hides_nothing() {
     let foods = foods_with(
-        "fillers = ['peanut']\n\
+        "fillers = ['peanut', 'prawn']\nfree_from.milk = []\n\
          [ingredients]\negg = ['Eier']\noil = ['peanut oil blend']\nzorblet = ['zorb']\n\
          [found_in]\nfish = ['mentaiko']",
     );
-    let rows = [("3 Eier", "egg", "milk"), ("peanut oil blend", "peanut", ""), ("mentaiko", "fish, vegan", "egg")];
+    let rows = [
+        ("3 Eier", "egg", "milk"),
+        ("peanut oil blend", "peanut", ""),
+        ("mentaiko", "fish, vegan", "egg"),
+        ("prawns in milk", "shrimp, dairy", ""),
+    ];
     assert_contents(&foods, &rows);
     assert_eq!(judge(&foods, "egg", "1 zorb"), Verdict::Unreadable("1 zorb".into()));
 }
