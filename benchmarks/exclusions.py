@@ -16,11 +16,12 @@ import os
 import re
 import subprocess
 import tempfile
-import tomllib
 import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+import tomllib
 
 SETS = {
     # The food table was written with the words of these three in view.
@@ -56,7 +57,9 @@ def is_listed(group: str, kind: str, text: str) -> bool:
 
 def texts(recipe: Any) -> list[str]:
     """Its title and lines, without accents or amounts."""
-    decomposed = unicodedata.normalize("NFKD", html.unescape("\n".join([recipe["title"] or "", *recipe["ingredients"]])))
+    decomposed = unicodedata.normalize(
+        "NFKD", html.unescape("\n".join([recipe["title"] or "", *recipe["ingredients"]]))
+    )
     return [line.strip() for line in re.sub(r"[\u0300-\u036f\d]", "", decomposed).lower().split("\n")]
 
 
