@@ -6,7 +6,10 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_receipt::facts;
 
-use crate::{Base, Hardware, Trained, embedding, predictor, ranker, tagger, topics, writer};
+use crate::manifest::MANIFEST;
+use crate::t5::Base;
+use crate::training::{Hardware, Job, Trained, settings};
+use crate::{embedding, predictor, ranker, tagger, topics, writer};
 
 pub enum Declaration {
     Predictor(predictor::Declaration),
@@ -41,12 +44,12 @@ impl Declaration {
     /// As a run's manifest states them.
     pub fn settings(&self) -> Result<serde_json::Value> {
         match self {
-            Self::Predictor(declaration) => crate::run::settings(declaration),
-            Self::Ranker(declaration) => crate::run::settings(declaration),
-            Self::Embedding(plan) => crate::run::settings(&plan.declaration),
-            Self::Tagger(declaration) => crate::run::settings(&**declaration),
-            Self::Topics(declaration) => crate::run::settings(declaration),
-            Self::Writer(declaration) => crate::run::settings(&**declaration),
+            Self::Predictor(declaration) => settings(declaration),
+            Self::Ranker(declaration) => settings(declaration),
+            Self::Embedding(plan) => settings(&plan.declaration),
+            Self::Tagger(declaration) => settings(&**declaration),
+            Self::Topics(declaration) => settings(declaration),
+            Self::Writer(declaration) => settings(&**declaration),
         }
     }
 
@@ -69,7 +72,7 @@ impl Declaration {
         base: Option<&Base>,
         folder: &Path,
     ) -> Result<Trained> {
-        let job = crate::run::Job { corpus, receipt, hardware, folder, started: std::time::Instant::now() };
+        let job = Job { corpus, receipt, hardware, folder, started: std::time::Instant::now() };
         let trained = match self {
             Self::Predictor(declaration) => predictor::train(declaration, &job)?,
             Self::Ranker(declaration) => ranker::train(declaration, &job)?,
@@ -78,7 +81,7 @@ impl Declaration {
             Self::Topics(declaration) => topics::train(declaration, &job)?,
             Self::Writer(declaration) => writer::train(declaration, base, &job)?,
         };
-        document::write_json(&folder.join(crate::run::MANIFEST), &trained.manifest)?;
+        document::write_json(&folder.join(MANIFEST), &trained.manifest)?;
         Ok(trained)
     }
 }

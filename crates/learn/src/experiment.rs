@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use docket_base::document::VersionOne;
-use docket_base::{Document, Error, Result, document};
+use docket_base::document::{self, VersionOne};
+use docket_base::{Document, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Declaration;
+use crate::declaration::Declaration;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

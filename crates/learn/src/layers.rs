@@ -7,7 +7,7 @@ use burn::tensor::activation::softmax;
 use burn::tensor::{Distribution, module};
 use rand::{RngExt, SeedableRng};
 
-use crate::Random;
+use crate::random::Random;
 
 /// Draws first weights on the host, so that every device starts from the same ones.
 pub struct Init<'a> {

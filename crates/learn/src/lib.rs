@@ -1,56 +1,58 @@
 //! Every use of burn: the recipe models, their training, and their export.
+//!
+//! The modules are listed below in layers. Each imports only from its own layer and from those listed before it.
 
+// Building blocks.
 mod checkpoint;
-mod completion;
-mod coverage;
-mod crew;
-mod curve;
-mod declaration;
-mod device;
-pub mod embedding;
-mod experiment;
-pub mod export;
 mod files;
-mod fit;
 mod layers;
-pub mod leaderboard;
+mod manifest;
 mod matrix;
+mod random;
+mod scores;
+mod statistics;
+mod tokens;
+
+// Training, scoring and packaging. None of these names a model.
+mod completion;
 mod negation;
-mod optimise;
+mod package;
+mod t5;
+mod text;
+mod training;
+
+// The models. None imports another.
+pub mod embedding;
 pub mod predictor;
 pub mod ranker;
-mod resume;
-mod run;
-mod statistics;
-mod t5;
 pub mod tagger;
-mod text;
-mod tokens;
 pub mod topics;
 pub mod writer;
 
+// What has to know the models by name.
+mod declaration;
+mod evaluate;
+mod experiment;
+pub mod export;
+pub mod leaderboard;
+mod registry;
+
 pub use declaration::Declaration;
-pub use device::{DeviceChoice, Hardware};
+pub use evaluate::evaluate;
 pub use experiment::Experiment;
+pub use manifest::Manifest;
 pub use negation::Wishes;
-pub use run::{Evaluation, Manifest, Trained, evaluate, score_line};
+pub use scores::{Evaluation, score_line};
 pub use t5::{BASE_FILES, Base};
+pub use training::{DeviceChoice, Hardware, Trained};
 
 use docket_base::document::{NamedSchema, schema};
-
-/// Named, because the algorithm behind `StdRng` may change and a seed should keep its meaning.
-type Random = rand::rngs::Xoshiro256PlusPlus;
-
-/// A generator of its own for each place in a run, such as an epoch, a step and a share of its batch.
-fn stream(seed: u32, place: [usize; 3]) -> Random {
-    rand::SeedableRng::from_seed(docket_receipt::Sha256::of_json(&(seed, place)).0)
-}
 
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
     vec![
         schema::<Manifest>(),
-        schema::<resume::Progress>(),
+        schema::<training::Progress>(),
         schema::<predictor::Declaration>(),
         schema::<predictor::Config>(),
         schema::<completion::Case>(),
@@ -73,6 +75,6 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<export::CatalogSummary>(),
         schema::<export::Verification>(),
         schema::<export::Answers>(),
-        schema::<export::ReleasePolicy>(),
+        schema::<package::ReleasePolicy>(),
     ]
 }

@@ -8,8 +8,8 @@ use docket_base::{Error, Result};
 use docket_search::widest;
 use nalgebra::DMatrix;
 
-use crate::Random;
 use crate::layers::{floats, to_host};
+use crate::random::Random;
 
 /// Row by row, with at least one column.
 #[derive(Clone, Debug, PartialEq)]

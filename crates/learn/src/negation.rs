@@ -3,6 +3,8 @@
 use docket_corpus::{Foods, stems};
 use rustc_hash::FxHashSet;
 
+use crate::text::written;
+
 /// Words or pairs of words, with commas between.
 type List = &'static str;
 
@@ -108,7 +110,7 @@ fn parted(piece: &str, foods: &Foods) -> Vec<String> {
     if piece.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
         words.push("minus".to_owned());
     }
-    for word in crate::topics::written(piece) {
+    for word in written(piece) {
         let lowercase = word.to_lowercase();
         let is_food = |stem: &&str| !lists(NOT_FOODS, stem) && foods.knows(stem);
         let before_suffix = SUFFIXES.split(", ").find_map(|suffix| lowercase.strip_suffix(suffix));

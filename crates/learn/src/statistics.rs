@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
-use crate::Random;
+use crate::random::Random;
 
 const RESAMPLES: usize = 2000;
 

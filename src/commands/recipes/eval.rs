@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::Result;
 use docket_base::progress::counted;
-use docket_learn::leaderboard::{Contestant, Course, holds_vectors};
+use docket_learn::leaderboard::{Course, holds_vectors, load_contestant};
 use docket_learn::{Evaluation, Manifest, evaluate, score_line};
 use serde_json::json;
 
@@ -66,10 +66,10 @@ impl Args {
         let (name, like) = (self.model.to_string_lossy(), self.like.as_ref().map(|run| context.input(run)));
         let (model, course) = if let Some(run) = like {
             Manifest::read(&run)?;
-            let course = Course::new(&Contestant::load(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
-            (Contestant::load(&name, path, Some(&course.vocabulary))?, course)
+            let course = Course::new(&load_contestant(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
+            (load_contestant(&name, path, Some(&course.vocabulary))?, course)
         } else {
-            let model = Contestant::load(&name, path, None)?;
+            let model = load_contestant(&name, path, None)?;
             let course = Course::new(&model, path, cases.as_slice())?;
             (model, course)
         };

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::output::StagedFolder;
 use docket_base::{Error, Result};
-use docket_learn::leaderboard::{Contestant, Course, Leaderboard, holds_vectors};
+use docket_learn::leaderboard::{Course, Leaderboard, holds_vectors, load_contestant};
 use docket_learn::{Manifest, predictor};
 
 use super::eval::NOT_CHECKED;
@@ -56,7 +56,7 @@ impl Args {
                 format!("compare at most {MAX_MODELS}"),
             ));
         }
-        let load = |(name, path): &(PathBuf, PathBuf), wanted| Contestant::load(&name.to_string_lossy(), path, wanted);
+        let load = |(name, path): &(PathBuf, PathBuf), wanted| load_contestant(&name.to_string_lossy(), path, wanted);
         let cases: Vec<_> = self.cases.iter().map(|path| context.input(path)).collect();
         let host = load(&models[0], None)?;
         let course = Course::new(&host, &models[0].1, &cases)?;

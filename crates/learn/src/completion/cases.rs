@@ -9,8 +9,8 @@ use rand::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Random;
-use crate::run::Job;
+use crate::random::Random;
+use crate::training::Job;
 
 /// A run's held-out cases. They are never exported.
 const CASES: &str = "cases";

@@ -7,8 +7,8 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use super::graph::Graph;
-use crate::Random;
 use crate::matrix::{Matrix, product};
+use crate::random::Random;
 
 #[derive(Clone, Copy)]
 pub struct Schedule {

@@ -6,8 +6,8 @@ use docket_search::Ingredient;
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use crate::Random;
 use crate::matrix::{Matrix, add_scaled};
+use crate::random::Random;
 
 const MOST_RECORDS: usize = 400_000;
 /// An ingredient that is present counts this much more than one that is absent.

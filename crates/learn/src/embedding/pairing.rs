@@ -4,8 +4,8 @@ use docket_corpus::{Chemistry, Lexicon, Likeness};
 use docket_search::Ingredient;
 use serde::Serialize;
 
-use super::Embedding;
 use super::factorise::compound_profiles;
+use super::model::Embedding;
 use crate::matrix::{Matrix, dot};
 
 const NPMI_WEIGHT: f32 = 0.6;

@@ -10,8 +10,8 @@ use rand::prelude::*;
 
 use super::descent::{Schedule, Table, gradients, sigmoid};
 use super::graph::Graph;
-use crate::Random;
 use crate::matrix::Matrix;
+use crate::random::Random;
 
 const NEGATIVES: f32 = 5.0;
 const WALK: usize = 50;

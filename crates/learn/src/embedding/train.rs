@@ -9,13 +9,16 @@ use docket_receipt::{Check, CheckName};
 use docket_search::Ingredient;
 use rand::SeedableRng;
 
+use super::declaration::{Declaration, Model};
 use super::descent::{Schedule, glove, lightgcn};
 use super::graph::Graph;
+use super::model::Embedding;
 use super::skip_gram::{Paths, item2vec, on_walks};
-use super::{Declaration, Embedding, Model, check_size, encoder, factorise, ials};
+use super::{encoder, factorise, ials};
+use crate::completion::{self, check_size};
 use crate::matrix::{Matrix, diverged};
-use crate::run::{Job, Outcome};
-use crate::{Random, Trained, completion, leaderboard};
+use crate::random::Random;
+use crate::training::{Job, Outcome, Trained};
 
 /// A declaration, and what it needs besides the corpus.
 pub struct Plan {
@@ -86,7 +89,8 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
         )
     }));
     let is_scored = declaration.hold_out && completion::save_cases(job, &sets)?;
-    let scores = if is_scored { leaderboard::held_out_scores(embedding, job.folder, &frequency)? } else { Vec::new() };
+    let scores =
+        if is_scored { completion::held_out_scores(&embedding.into(), job.folder, &frequency)? } else { Vec::new() };
     let outcome = Outcome { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
     let mut manifest = job.manifest(&declaration.model.name(), declaration, outcome)?;
     manifest.training.base_model = plan.base_model.clone();

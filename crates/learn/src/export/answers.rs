@@ -7,9 +7,9 @@ use docket_receipt::{Check, CheckName, FileRecord, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::verification::{TOLERANCE, VERIFICATION, hash};
-use crate::Manifest;
 use crate::files::{CONFIG, WEIGHTS};
+use crate::manifest::Manifest;
+use crate::package::{TOLERANCE, VERIFICATION, hash};
 use crate::text::{Answer, TextModel};
 
 #[derive(Serialize, Deserialize, JsonSchema)]

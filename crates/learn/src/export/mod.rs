@@ -1,55 +1,29 @@
-//! Packages: the files of a model repo, written from runs and proved by loading them again.
+//! Writes the package of any model from its run, and proves it by loading it again.
 
 mod answers;
-mod base;
 mod card;
 mod search;
 mod verification;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use docket_base::{Document, Error, IoContext, Result, document, output};
+use docket_base::{Error, Result, document, output};
 use docket_receipt::{Check, CheckName, Inventory, changes, facts};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub use answers::Answers;
-pub(crate) use card::CardText;
-pub use search::CatalogSummary;
-pub(crate) use search::RANKER_MANIFEST;
-pub use verification::{VERIFICATION, Verification};
 
 use crate::files::{CONFIG, WEIGHTS};
-use crate::predictor;
-use crate::ranker;
-use crate::run::{MANIFEST, Manifest};
-use crate::text::{self, TextModel};
+use crate::manifest::MANIFEST;
+use crate::package::{CARD, LICENSE, VERIFICATION, check_license, copy, render_card, write_terms};
+use crate::registry::load_text_model;
+use crate::text::TextModel;
+use crate::{predictor, ranker};
 
-const LICENSE: &str = "cc-by-nc-4.0";
-const CARD: &str = "README.md";
+pub use answers::Answers;
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct ReleasePolicy {
-    pub license: String,
-    /// What the licence covers.
-    pub scope: String,
-    /// The model learned from made-up recipes.
-    pub generated: bool,
-}
+pub use search::CatalogSummary;
+pub(crate) use search::RANKER_MANIFEST;
+pub use verification::Verification;
 
-impl Document for ReleasePolicy {
-    const SCHEMA: &'static str = "release-policy.v1";
-}
-
-/// A folder whose receipt has been found.
-pub struct Part {
-    pub folder: PathBuf,
-    pub manifest: Manifest,
-    /// What the receipt of its corpus states.
-    pub corpus: facts::Corpus,
-    /// For a package, as against a run, the files that its receipt lists.
-    pub exported: Option<Inventory>,
-}
+pub use crate::package::{Part, is_package};
 
 pub struct Exported {
     pub facts: facts::Export,
@@ -58,11 +32,11 @@ pub struct Exported {
 
 /// Writes a package into `folder`, which must be empty.
 pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
-    parts.iter().try_for_each(|part| base::check_license(&part.manifest.training))?;
+    parts.iter().try_for_each(|part| check_license(&part.manifest.training))?;
     let (checks, preserved) = match parts {
         [run]
             if run.exported.is_none()
-                && let Some(model) = text::load(&run.folder)? =>
+                && let Some(model) = load_text_model(&run.folder)? =>
         {
             (write_text_model(run, &*model, folder)?, Inventory::new())
         }
@@ -105,31 +79,17 @@ fn write_ingredient_models(parts: &[Part], folder: &Path) -> Result<(Vec<Check>,
     if let Some(ranker) = ranker {
         checks.extend(search::write_ranker(ranker, model, folder)?);
     }
-    output::create(&folder.join(CARD), card::card(model, &card::of_predictor(ranker, folder)?))?;
+    output::create(&folder.join(CARD), render_card(model, &card::of_predictor(ranker, folder)?))?;
     Ok((checks, preserved))
-}
-
-/// Whether `folder` holds a package, as against a run.
-pub fn is_package(folder: &Path) -> bool {
-    folder.join(VERIFICATION).exists()
 }
 
 /// Loads each model of the package in `folder`, and repeats what was recorded of it.
 pub fn check(folder: &Path) -> Result<Vec<Check>> {
-    if let Some(model) = text::load(folder)? {
+    if let Some(model) = load_text_model(folder)? {
         return answers::check(&*model, folder);
     }
     let has_ranker = folder.join(ranker::SEARCH_CONFIG).exists();
     Ok([verification::check(folder)?, if has_ranker { ranker::check(folder)? } else { Vec::new() }].concat())
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    output::create(to, std::fs::read(from).reading(from)?)
-}
-
-fn write_release_policy(path: &Path, subject: &str, generated: bool) -> Result<()> {
-    let scope = format!("{subject}, with their configuration and documents. No recipe text is included or licensed.");
-    document::write_json(path, &ReleasePolicy { license: LICENSE.into(), scope, generated })
 }
 
 fn write_predictor(run: &Part, folder: &Path) -> Result<Vec<Check>> {
@@ -146,11 +106,6 @@ fn write_text_model(run: &Part, model: &dyn TextModel, folder: &Path) -> Result<
     [CONFIG, WEIGHTS, MANIFEST].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
     answers::record(model, &run.manifest, folder)?;
     write_terms(run, "The model's weights", folder)?;
-    output::create(&folder.join(CARD), card::card(run, &model.card()))?;
+    output::create(&folder.join(CARD), render_card(run, &model.card()))?;
     check(folder)
-}
-
-fn write_terms(run: &Part, subject: &str, folder: &Path) -> Result<()> {
-    write_release_policy(&folder.join("release_policy.json"), subject, run.corpus.generated)?;
-    output::create(&folder.join("LICENSE"), spdx::license_id("CC-BY-NC-4.0").expect("SPDX lists it").text())
 }

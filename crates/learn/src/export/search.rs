@@ -7,9 +7,9 @@ use docket_receipt::{Check, CheckName, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Part, copy, write_release_policy};
+use crate::manifest::MANIFEST;
+use crate::package::{Part, copy, write_release_policy};
 use crate::ranker::{self, EVALUATION, MIN_LIVE_QUERIES, POLICY_FILES, Policy, Report, SEARCH_CONFIG};
-use crate::run::MANIFEST;
 
 pub(crate) const RANKER_MANIFEST: &str = "recipe_training.json";
 

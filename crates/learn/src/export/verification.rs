@@ -11,16 +11,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{CONFIG, WEIGHTS};
+use crate::manifest::Manifest;
+use crate::package::{TOLERANCE, VERIFICATION, hash};
 use crate::predictor::{Predictor, Suggestion};
-use crate::{Manifest, Random};
-
-pub const VERIFICATION: &str = "training_verification.json";
+use crate::random::Random;
 
 const PARITY_SIZES: [usize; 6] = [2, 3, 8, 16, 32, 97];
 const PARITY_CONTEXTS: usize = 32;
-
-/// Other processors add floats in other orders.
-pub(super) const TOLERANCE: f32 = 1e-3;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
@@ -90,10 +87,6 @@ impl Verification {
             predictions: [2, 3, 4].into_iter().map(predict).collect::<Result<_>>()?,
         })
     }
-}
-
-pub(super) fn hash(path: &Path) -> Result<FileRecord> {
-    docket_receipt::folder::hash_file(path, None, &docket_base::progress::ProgressBar::hidden())
 }
 
 /// Loads the predictor in `folder` and repeats the predictions that its export recorded.

@@ -3,8 +3,8 @@
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use crate::Random;
 use crate::matrix::Matrix;
+use crate::random::Random;
 use crate::statistics::{Gain, mean, quantile};
 
 const RESAMPLES: usize = 10_000;

@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::{Board, Scoring};
+use super::board::Board;
+use crate::completion::Scoring;
 
 const WIDTH: f64 = 820.0;
 const LEFT: f64 = 220.0;

@@ -7,7 +7,7 @@ use docket_base::{Error, IoContext, Result, document};
 use docket_corpus::{Vocabulary, canonical};
 
 use crate::checkpoint::Checkpoint;
-use crate::embedding::check_size;
+use crate::completion::check_size;
 use crate::matrix::Matrix;
 
 /// In a folder: each name's row in the one matrix of the one safetensors file.

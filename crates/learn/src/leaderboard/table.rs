@@ -3,7 +3,8 @@
 use docket_base::markdown::plain;
 use docket_base::progress::counted;
 
-use super::{Board, Entry, Measure, Scoring};
+use super::board::{Board, Entry, Measure};
+use crate::completion::Scoring;
 use crate::statistics::Gain;
 
 const HEADER: [&str; 10] =

@@ -5,8 +5,10 @@ use docket_base::{Document, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Architecture, MODEL};
-use crate::fit::rise_and_fall;
+use super::network::Architecture;
+use crate::training::rise_and_fall;
+
+pub const MODEL: &str = "predictor";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -7,12 +7,12 @@ use docket_corpus::Split;
 use docket_receipt::facts::Score;
 use docket_search::Sets;
 
-use super::Predictor;
+use super::model::Predictor;
 use super::network::Network;
-use crate::Evaluation;
 use crate::completion::{self, Cases, Known, draw, rank, save_cases, test_files};
 use crate::layers::{Noise, to_host};
-use crate::run::Job;
+use crate::scores::Evaluation;
+use crate::training::Job;
 
 const CURVE_CASES: usize = 2_000;
 

@@ -5,8 +5,8 @@ use docket_search::{Ingredient, Sets};
 use rand::prelude::*;
 
 use super::declaration::{Declaration, Protocol};
-use crate::Random;
 use crate::layers::{RULED_OUT, cross_entropy, floats, integers};
+use crate::random::Random;
 
 /// A row, and how many of its ingredients it shows.
 pub(super) type Showing = (usize, usize);

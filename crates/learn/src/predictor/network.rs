@@ -305,9 +305,9 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
-    use crate::Random;
     use crate::checkpoint::Checkpoint;
     use crate::layers::to_host;
+    use crate::random::Random;
 
     /// Every layer at every position of one unpadded context.
     fn plain_forward(network: &Network, context: &[Ingredient], vocabulary: usize) -> Tensor<2> {

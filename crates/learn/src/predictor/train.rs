@@ -6,18 +6,17 @@ use docket_base::{Error, Result, document};
 use docket_corpus::Split;
 use docket_search::Sets;
 
-use super::declaration::{Declaration, Protocol};
+use super::declaration::{Declaration, MODEL, Protocol};
+use super::evaluate;
 use super::examples::{self, Example, Showing};
+use super::model::{Config, Predictor, ROOT};
 use super::network::Network;
-use super::{Config, MODEL, Predictor, ROOT, evaluate};
 use crate::checkpoint::Checkpoint;
 use crate::completion::Known;
 use crate::files::{CONFIG, WEIGHTS};
-use crate::fit::{Fitted, Lesson, Log, Schedule, fit};
 use crate::layers::{Init, Noise, floats};
-use crate::optimise::Optimiser;
-use crate::run::{Job, Outcome};
-use crate::{Random, Trained, coverage, stream};
+use crate::random::{Random, stream};
+use crate::training::{Fitted, Job, Lesson, Log, Optimiser, Outcome, Schedule, Trained, coverage, fit};
 
 struct Trainer<'a> {
     declaration: &'a Declaration,

@@ -13,14 +13,13 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::declaration::Declaration;
 use super::lists::{Candidate, Rivals};
+use super::policy::Policy;
 use super::queries::{Asker, Protocol};
-use super::{Declaration, Policy};
-use crate::Random;
+use crate::random::Random;
 use crate::statistics::{Gain, mean, quantile};
 
-/// The least in each partition for a release.
-pub const MIN_LIVE_QUERIES: usize = 200;
 const MOST_EMPTY_SHARE: f64 = 0.05;
 const TIMEOUT_MILLISECONDS: f64 = 5000.0;
 

@@ -7,7 +7,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use crate::Random;
+use crate::random::Random;
 
 pub const LIST: usize = 16;
 

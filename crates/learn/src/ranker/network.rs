@@ -105,9 +105,9 @@ impl Network {
 fn each_stage_alone_learns_to_prefer_the_positive() {
     use rand::prelude::*;
     for anchor in [None, Some(&Ranker::Heuristic)] {
-        let mut init = Init { rng: crate::Random::seed_from_u64(0), device: &Device::flex().autodiff() };
+        let mut init = Init { rng: crate::random::Random::seed_from_u64(0), device: &Device::flex().autodiff() };
         let (mut network, mut optimiser) =
-            (Network::new(false, &mut init), crate::optimise::Optimiser::new("", 0, 0.0));
+            (Network::new(false, &mut init), crate::training::Optimiser::new("", 0, 0.0));
         // Feature 1 tells the positive, and so does the masked feature 16.
         let features = |positive: bool| from_fn(|feature| f32::from(positive && feature % 15 == 1));
         let list =
@@ -116,7 +116,7 @@ fn each_stage_alone_learns_to_prefer_the_positive() {
             let mut batch = Batch::default();
             (0..8).for_each(|_| batch.push(&list, anchor));
             let loss = network.loss(batch);
-            let gradients = crate::optimise::Gradients::of(&network, loss);
+            let gradients = crate::training::Gradients::of(&network, loss);
             network = optimiser.step(network, gradients, 8, 0.02).unwrap();
         }
         let masked = from_fn(|feature| f32::from(feature == 16));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Random;
+use crate::random::Random;
 
 const REDRAWS: usize = 1024;
 const KITCHEN_SIZES: [usize; 2] = [5, 30];

@@ -4,28 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
-use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Error, Result};
+use docket_base::{Error, Result, document};
 use docket_corpus::Split;
 use docket_receipt::facts::TrainingPass;
 use docket_receipt::{Check, CheckName};
 use docket_search::{Index, Ranker};
 use rand::prelude::*;
 use rayon::prelude::*;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::evaluate::{Judge, MIN_LIVE_QUERIES, Report};
+use super::declaration::{Declaration, MODEL};
+use super::evaluate::{Judge, Report};
 use super::lists::Rivals;
 use super::network::{Batch, Network};
+use super::policy::{self, EVALUATION, Policy, SEARCH_CONFIG, SearchConfig, probes};
 use super::queries::{Asker, Protocol, split_of};
-use super::{EVALUATION, MODEL, Policy, SEARCH_CONFIG, SearchConfig, probes};
-use crate::coverage;
 use crate::layers::{Init, to_host};
-use crate::optimise::{Gradients, Optimiser};
-use crate::resume::Saver;
-use crate::run::{Job, Outcome};
-use crate::{Random, Trained};
+use crate::random::Random;
+use crate::training::{Gradients, Job, Optimiser, Outcome, Saver, Trained, coverage};
 
 const SELECTION: &str = "recipe_selection.json";
 const WEIGHT_DECAY: f32 = 1e-4;
@@ -33,62 +28,6 @@ const MOST_PASSES: usize = 32;
 
 /// Batches that are made together, on every core, while the ones before them train.
 const BATCHES_AHEAD: usize = 16;
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Declaration {
-    version: VersionOne,
-    #[schemars(extend("const" = MODEL))]
-    model: String,
-    seed: u32,
-    /// How training queries and their rivals are made. The finder is then scored under both.
-    pub(super) protocol: Protocol,
-    #[schemars(range(min = 1, max = 16_384))]
-    batch_size: usize,
-    /// A stage is one pass over the corpus, or as many as reach this many steps, up to 32.
-    min_steps: u32,
-    #[schemars(range(min = 1e-9, max = 1.0))]
-    supervised_rate: f64,
-    #[schemars(range(min = 1e-9, max = 1.0))]
-    reinforce_rate: f64,
-    /// Each stage lowers its rate in a line to zero.
-    decay: bool,
-    /// Under the kitchen protocol, the most records among which a training query's rivals are retrieved.
-    #[schemars(range(min = 256))]
-    pool_size: usize,
-    /// How often to save the run, so that it can carry on if it is killed.
-    checkpoint_seconds: u32,
-    /// Lists that choose the policy. Twice as many test it.
-    #[schemars(range(min = 1, max = 100_000))]
-    pub(super) validation_lists: usize,
-    /// Queries for the whole finder, under each protocol, in validation and again in the test.
-    #[schemars(range(min = MIN_LIVE_QUERIES, max = 100_000))]
-    pub(super) live_queries: usize,
-}
-
-impl Default for Declaration {
-    fn default() -> Self {
-        Self {
-            version: VersionOne::default(),
-            model: MODEL.into(),
-            seed: 42,
-            protocol: Protocol::Kitchen,
-            batch_size: 128,
-            min_steps: 3000,
-            supervised_rate: 0.03,
-            reinforce_rate: 0.003,
-            decay: true,
-            pool_size: 8192,
-            checkpoint_seconds: 30,
-            validation_lists: 2048,
-            live_queries: 1000,
-        }
-    }
-}
-
-impl Document for Declaration {
-    const SCHEMA: &'static str = "ranker-declaration.v1";
-}
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let (index, frequency) = (job.corpus.index()?, &job.corpus.description.frequency);
@@ -153,7 +92,7 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         ),
         report.operational_check(),
     ];
-    checks.extend(super::check(job.folder)?);
+    checks.extend(policy::check(job.folder)?);
     let parameters = first[1..].iter().map(|values| values.len() as u64).sum();
     let outcome = Outcome { parameters, passes, scores: report.scores(), ingredient_frequency: frequency.clone() };
     let mut manifest = job.manifest(MODEL, declaration, outcome)?;

@@ -7,7 +7,7 @@ use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::facts::{BaseFolder, BaseModel, Training};
 use docket_receipt::{Sha256, folder};
 
-use super::Architecture;
+use super::architecture::Architecture;
 use crate::files::{CONFIG, WEIGHTS};
 
 const TOKENIZER: &str = "tokenizer.json";

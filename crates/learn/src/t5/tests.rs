@@ -1,10 +1,10 @@
 use burn::prelude::*;
 
-use super::network::T5;
+use super::model::{Pair, loss};
+use super::network::{END, PAD, Past, T5};
 use super::settings::Size;
-use super::{END, PAD, Pair, Past, loss};
 use crate::layers::{Init, Noise, to_host};
-use crate::stream;
+use crate::random::stream;
 
 fn small(device: &Device) -> T5 {
     let size: Size = toml::from_str("d_model = 16\nheads = 2\ndecoder_layers = 2").unwrap();

@@ -7,14 +7,14 @@ use docket_base::Result;
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use super::network::T5;
-use super::{Base, Config, END, Pair, Seq2Seq, Settings, loss, perplexity};
-use crate::fit::{Fitted, Lesson, Schedule, fit, rise_and_fall};
+use super::base::Base;
+use super::model::{Config, Pair, Seq2Seq, loss, perplexity};
+use super::network::{END, T5};
+use super::settings::Settings;
 use crate::layers::{Init, Noise};
-use crate::optimise::Optimiser;
-use crate::run::Job;
+use crate::random::{Random, stream};
 use crate::tokens::{self, Tokens};
-use crate::{Random, stream};
+use crate::training::{Fitted, Job, Lesson, Optimiser, Schedule, fit, rise_and_fall};
 
 /// Enough to draw a curve by.
 const VALIDATION_SAMPLES: usize = 256;

@@ -2,7 +2,7 @@
 
 use docket_corpus::{Exclusion, Foods, Verdict, Written, stems};
 
-use crate::Wishes;
+use crate::negation::Wishes;
 
 /// Words of tags, and foods that surely contradict them. These are model-labelled, and no full account of any diet.
 const DIETS: [(&[&str], &str); 7] = [

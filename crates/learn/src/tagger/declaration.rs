@@ -5,8 +5,9 @@ use docket_base::{Document, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MODEL, direct};
 use crate::t5;
+
+pub const MODEL: &str = "tagger";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -41,7 +42,7 @@ pub struct Declaration {
     pub(super) seed: u32,
     /// How often to save the run, so that it can carry on if it is killed.
     pub(super) checkpoint_seconds: u32,
-    pub(super) direct: direct::Settings,
+    pub(super) direct: DirectSettings,
     pub(super) t5: t5::Settings,
 }
 
@@ -55,7 +56,7 @@ impl Default for Declaration {
             hold_out: true,
             seed: 42,
             checkpoint_seconds: 30,
-            direct: direct::Settings::default(),
+            direct: DirectSettings::default(),
             t5: t5::Settings::default(),
         }
     }
@@ -78,5 +79,29 @@ impl Declaration {
 
     pub(crate) fn base(&self) -> Option<(&str, Option<&str>)> {
         self.t5.base()
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DirectSettings {
+    /// The most words and word pairs to know in each of title, ingredients and steps.
+    #[schemars(range(min = 1, max = 200_000))]
+    pub terms: usize,
+    #[schemars(range(min = 0.01, max = 1000.0))]
+    pub ridge: f32,
+    /// The network learns from each of this many parts of the recipes, as estimated by a ridge fitted to the others.
+    #[schemars(range(min = 2, max = 50))]
+    pub folds: usize,
+    #[schemars(range(min = 1, max = 10_000))]
+    pub epochs: usize,
+    /// Of the Jaccard distance in the loss. At 0, confidences are closest to true rates and the score is lower.
+    #[schemars(range(min = 0.0, max = 10_000.0))]
+    pub overlap_weight: f32,
+}
+
+impl Default for DirectSettings {
+    fn default() -> Self {
+        Self { terms: 8000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
     }
 }

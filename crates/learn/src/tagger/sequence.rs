@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use docket_base::Result;
 use docket_corpus::Written;
 
+use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::{Tags, key};
-use super::{Declaration, Form, Guess};
-use crate::fit::Fitted;
-use crate::run::Job;
+use super::tags::{Guess, Tags, key};
 use crate::t5::{self, Base, Course, SEPARATOR, Sample, Seq2Seq, joined};
 use crate::text::Recipes;
+use crate::training::{Fitted, Job};
 
 /// The steps come last, since a long source is cut.
 pub(super) fn source(recipe: &Written, minutes: Option<f32>) -> String {

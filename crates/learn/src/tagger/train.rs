@@ -3,15 +3,16 @@
 use docket_base::{Error, Result, document};
 use docket_receipt::facts::Score;
 
+use super::declaration::{Declaration, Form, MODEL};
+use super::model::{Config, FormConfig, Model, Tagger};
 use super::stand_ins::StandIns;
 use super::tags::Tags;
-use super::{Config, Declaration, Form, MODEL, Model, Tagger, direct, sequence};
-use crate::Trained;
+use super::{direct, sequence};
 use crate::files::{CONFIG, WEIGHTS};
-use crate::fit::Log;
-use crate::run::Job;
+use crate::scores;
 use crate::t5::Base;
 use crate::text::{self, Recipes};
+use crate::training::{Job, Log, Trained};
 
 struct Candidate {
     form: Form,
@@ -38,7 +39,7 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     let selection = trials.split_first().map(|((value, best), others)| {
         let others = others.iter().map(|(value, other)| (other.form.name().to_owned(), *value));
         let metric = format!("jaccard, {}", best.form.name());
-        Score { cases: "validation".into(), ..text::score(&metric, validation.recipes.len(), *value, others) }
+        Score { cases: "validation".into(), ..scores::new(&metric, validation.recipes.len(), *value, others) }
     });
 
     let mut candidates: Vec<_> = trials.into_iter().map(|(_, candidate)| candidate).collect();
@@ -56,7 +57,8 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     document::write_json(&job.folder.join(CONFIG), config)?;
     log.draw(job, "validation perplexity")?;
     let recipes = [&training.recipes[..], &test.recipes];
-    let mut trained = text::finish(job, MODEL, declaration, checkpoint.parameters(), log.passes(), recipes)?;
+    let saved = Tagger::load(job.folder)?;
+    let mut trained = text::finish(job, MODEL, &saved, declaration, checkpoint.parameters(), log.passes(), recipes)?;
     trained.manifest.training.scores.extend(selection);
     base.filter(|_| *form != Form::Direct).inspect(|base| base.credit(&mut trained.manifest.training));
     Log::close(candidates.into_iter().map(|candidate| candidate.log), &mut trained.manifest)?;
@@ -73,10 +75,10 @@ fn candidate(
     let tags = Tags::learn(&recipes[0].recipes);
     let (form_config, fitted) = if form == Form::Direct {
         let (config, fitted) = direct::train(declaration, &tags, recipes[0], job)?;
-        (super::FormConfig::Direct(config), fitted.map(|model| Model::Direct(Box::new(model))))
+        (FormConfig::Direct(config), fitted.map(|model| Model::Direct(Box::new(model))))
     } else {
         let (config, fitted) = sequence::train(declaration, form, base, &tags, recipes, job)?;
-        (super::FormConfig::Sequence(config), fitted.map(|model| Model::Sequence(Box::new(model))))
+        (FormConfig::Sequence(config), fitted.map(|model| Model::Sequence(Box::new(model))))
     };
     let stand_ins = StandIns::learn(&recipes[0].recipes);
     let config = Config { tags: tags.names.clone(), stand_ins: stand_ins.clone(), model: form_config };

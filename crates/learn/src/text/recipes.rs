@@ -6,10 +6,9 @@ use docket_base::{Document, Error, Result};
 use docket_corpus::{Columns, Split, Written};
 use docket_receipt::facts::{Score, TrainingPass};
 
-use super::TextModel;
+use super::model::TextModel;
 use crate::files::cases_name;
-use crate::run::{Job, Outcome};
-use crate::{Trained, coverage};
+use crate::training::{Job, Outcome, Trained, coverage};
 
 const TEST: &str = "cases/test.jsonl";
 const TRAINING: &str = "cases/training.jsonl";
@@ -43,23 +42,23 @@ impl Recipes {
     }
 }
 
-/// Ends a run whose model is saved: loads it as a user would, and scores it on `test`.
+/// Ends a run by scoring its model on `test`. `loaded` is read back from the saved files, as a user would get it.
 pub(crate) fn finish(
     job: &Job,
     model: &str,
+    loaded: &dyn TextModel,
     declaration: &impl Document,
     parameters: u64,
     passes: Vec<TrainingPass>,
     [trained, test]: [&[Written]; 2],
 ) -> Result<Trained> {
-    let loaded = super::load_as(model, job.folder)?.expect("it is a text model");
     let mut scores = Vec::new();
     if !test.is_empty() {
         if loaded.has_trained_controls() {
             Written::save(trained, &job.folder.join(TRAINING))?;
         }
         Written::save(test, &job.folder.join(TEST))?;
-        scores = score_file(&*loaded, job.folder, &job.folder.join(TEST))?;
+        scores = score_file(loaded, job.folder, &job.folder.join(TEST))?;
     }
     let checks = vec![coverage::check(&passes, trained.len() as u64)];
     let outcome = Outcome { parameters, passes, scores, ingredient_frequency: Vec::new() };

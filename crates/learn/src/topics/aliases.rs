@@ -7,8 +7,9 @@ use docket_corpus::{Lexicon, spoken};
 use rustc_hash::FxHashMap;
 
 use super::index::Index;
-use super::ranking::Word;
-use super::words::{Reader, Use, bag, written};
+use super::scoring::Word;
+use super::words::{Reader, Use, bag};
+use crate::text::written;
 
 /// The most words in a name.
 const LONGEST_NAME: usize = 4;

@@ -8,12 +8,13 @@ use docket_base::{IoContext, Result, progress};
 use docket_corpus::{Catalog, Corpus, cache};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::declaration::MODEL;
 use super::index::{self, FORMAT, Index};
+use super::model::TopicModel;
 use super::shelf::Shelf;
 use super::words::{Reader, bag};
-use super::{MODEL, TopicModel};
 use crate::files::{CONFIG, WEIGHTS};
-use crate::text;
+use crate::manifest::expect_kind;
 
 const EXTENSION: &str = "index";
 
@@ -30,7 +31,7 @@ pub struct Library<'a> {
 impl<'a> Library<'a> {
     /// `cache` is the folder of indexes.
     pub fn open(model: &'a Path, corpus: &'a Corpus, cache: Option<PathBuf>) -> Result<Self> {
-        let digest = digest(model).or_else(|error| text::expect_kind(model, MODEL).and(Err(error)))?;
+        let digest = digest(model).or_else(|error| expect_kind(model, MODEL).and(Err(error)))?;
         let (catalog, records) = (corpus.catalog()?, corpus.description.records_sha256);
         let made_from = format!("{FORMAT} {} {digest} {records} {}", env!("CARGO_PKG_VERSION"), catalog.edition()?);
         let binding = xxh3_64(made_from.as_bytes());

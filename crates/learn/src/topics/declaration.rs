@@ -5,7 +5,7 @@ use docket_base::document::VersionOne;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::MODEL;
+pub const MODEL: &str = "topics";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -10,12 +10,16 @@ use rayon::prelude::*;
 use rusqlite::Connection;
 
 use super::index::{self, Index};
-use super::ranking::Word;
+use super::model::TopicModel;
+use super::ranking::Ranking;
+use super::scoring::Word;
+use super::select::greatest;
 use super::shelf::Shelf;
-use super::words::{Reader, bag, written};
-use super::{Ranking, TopicModel, greatest};
+use super::words::{Reader, bag};
+use crate::random::stream;
+use crate::scores;
 use crate::statistics::mean;
-use crate::{stream, text};
+use crate::text::written;
 
 /// A file of cases gives a recipe's ingredient set as tags that start with this.
 pub const INGREDIENT: &str = "ingredient:";
@@ -131,7 +135,7 @@ impl<'a> Trial<'a> {
             others.into_iter().map(|(it, values)| (it.name(), values)).chain([("fts5", fts5)]).collect();
         let score = |(at, (metric, queries)): (usize, &(&str, Vec<Query>))| {
             let controls = controls.iter().map(|(name, values)| ((*name).to_owned(), values[at]));
-            text::score(metric, queries.len(), default[0].1[at], controls)
+            scores::new(metric, queries.len(), default[0].1[at], controls)
         };
         Ok(self.metrics.iter().enumerate().map(score).collect())
     }
@@ -186,7 +190,7 @@ fn ndcg_discounts_by_place_and_by_what_could_be_found() {
 fn bm25_scores_as_fts5_does_and_operators_are_only_words() {
     let titles = ["fig fig rye", "fig oat oat oat ham", "rye", "oat ham", "ham", "yam ham", "yam"];
     let recipes = titles.map(|title| Written { title: Some(title.into()), ..Written::default() });
-    let (model, _) = super::train::fit(&super::Declaration::default(), &recipes).unwrap();
+    let (model, _) = super::fit::fit(&super::declaration::Declaration::default(), &recipes).unwrap();
     let ((reader, shelf), phrases) = (shelve(&model, &recipes).unwrap(), ["fig", "NOT \"rye*", "NEAR(", "title:-^"]);
     let index = Index::new(&shelf).unwrap();
     let ours = greatest(Ranking::Bm25.scores(&index, &Word::look_up(&index, &reader, &phrases, 1.0).unwrap()), DEPTH);

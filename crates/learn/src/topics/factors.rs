@@ -4,9 +4,9 @@ use burn::tensor::Distribution;
 use docket_base::Result;
 use rayon::prelude::*;
 
-use super::greatest;
-use crate::Random;
+use super::select::greatest;
 use crate::matrix::{Matrix, add_scaled, dot};
+use crate::random::Random;
 use crate::text::Sparse;
 
 const POWER_STEPS: usize = 4;
@@ -197,7 +197,7 @@ fn planted_topics_are_found_and_the_error_is_the_dense_one() {
     let dense = Matrix::from_fn(40, 3, |recipe, topic| (recipe / (topic + 1) % 3) as f32).dots(&planted);
     let table = Table::new(dense.each_row().map(|row| (0..).zip(row.iter().copied()).collect()).collect(), 12);
     let error_with = |topics: usize| {
-        let vectors = table.singular_vectors(5, &mut crate::stream(1, [0; 3])).unwrap();
+        let vectors = table.singular_vectors(5, &mut crate::random::stream(1, [0; 3])).unwrap();
         let mut factors = Factors::new(&table, &vectors);
         for count in [5, topics] {
             factors.keep(count).unwrap();

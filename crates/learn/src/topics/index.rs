@@ -6,9 +6,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::factors::unit;
+use super::keywords::Topic;
+use super::model::{TopicModel, tf_idf};
+use super::ranking::Ranking;
+use super::select::greatest;
 use super::shelf::{Shelf, damaged};
 use super::words::{Reader, Use};
-use super::{Ranking, Topic, TopicModel, greatest};
 use crate::text::idf;
 
 /// Raise it whenever the layout changes, or how any of it is worked out.
@@ -59,7 +62,7 @@ pub fn build(model: &TopicModel, reader: &Reader, recipes: &[(u32, Vec<Use>)], b
             .zip(model.vector(bag, &known))
             .for_each(|(kept, value)| *kept = (value * STEPS).round() as i8);
         let mut topics = [[0; 2]; STRONGEST_TOPICS];
-        let strongest = greatest(model.mixture(&super::tf_idf(bag, &known)), STRONGEST_TOPICS);
+        let strongest = greatest(model.mixture(&tf_idf(bag, &known)), STRONGEST_TOPICS);
         for (kept, (topic, weight)) in topics.iter_mut().zip(strongest) {
             *kept = [topic as u8, (weight * 255.0).round() as u8];
         }

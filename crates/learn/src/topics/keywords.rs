@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::greatest;
+use super::select::greatest;
 use super::words::Use;
 use crate::matrix::{Matrix, add_scaled};
 

@@ -8,10 +8,14 @@ use docket_search::Screen;
 use serde::Serialize;
 
 use super::aliases::Aliases;
+use super::cache::Library;
 use super::index::Index;
-use super::ranking::Word;
-use super::words::{Reader, written};
-use super::{Library, Ranking, Topic, greatest};
+use super::keywords::Topic;
+use super::ranking::Ranking;
+use super::scoring::Word;
+use super::select::greatest;
+use super::words::Reader;
+use crate::text::written;
 
 const MOST_WORDS: usize = 100;
 /// What a score is worth if it needs an alias. Recipes with the very words stay ahead, and those that lack one behind.

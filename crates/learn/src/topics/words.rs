@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use docket_corpus::stems;
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap, FxHashSet};
-use unicode_normalization::char::is_combining_mark;
+
+use crate::text::written;
 
 /// Places are bits: this one, and one for each ingredient line, around again after the fifteenth. Steps have none.
 const TITLE: u16 = 1;
@@ -45,12 +46,6 @@ pub fn bag(mut words: Vec<Use>) -> Vec<Use> {
     });
     words.shrink_to_fit();
     words
-}
-
-/// The words of a text, as they are written.
-pub fn written(text: &str) -> impl Iterator<Item = &str> {
-    let joins = |letter: char| letter.is_alphanumeric() || matches!(letter, '\'' | '’') || is_combining_mark(letter);
-    text.split(move |letter| !joins(letter)).filter(|word| !word.is_empty())
 }
 
 struct Spelling {

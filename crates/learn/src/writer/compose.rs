@@ -6,11 +6,11 @@ use docket_corpus::{Checklist, Exclusion};
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 
-use super::Writer;
 use super::guide::{Guide, Sentence};
+use super::model::Writer;
 use crate::layers::to_host;
+use crate::random::{Random, stream};
 use crate::t5::{END, Memory, PAD, Past, SEPARATOR, likeliest};
-use crate::{Random, stream};
 
 pub const TEMPERATURE: f32 = 0.7;
 

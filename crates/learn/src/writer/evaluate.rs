@@ -8,11 +8,12 @@ use docket_receipt::facts::Score;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::compose::{Request, TEMPERATURE};
 use super::guide::REPEATED_RUN;
-use super::{Request, TEMPERATURE, Writer};
+use super::model::Writer;
+use crate::scores;
 use crate::statistics::mean;
 use crate::t5::{END, Pair, joined};
-use crate::text;
 
 /// A run of this many words that a training recipe also has counts as overlap.
 const SHARED_RUN: usize = 8;
@@ -46,7 +47,7 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
             let values = cases.iter().zip(texts).map(|((_, checklist), text)| measure(checklist, text));
             (name.to_string(), mean(&Vec::from_iter(values)))
         });
-        text::score(metric, count, means.next().expect("the model comes first").1, means)
+        scores::new(metric, count, means.next().expect("the model comes first").1, means)
     };
     let mut scores = vec![
         perplexity(writer, &cases)?,
@@ -79,7 +80,7 @@ fn perplexity(writer: &Writer, cases: &[&Case]) -> Result<Score> {
         writer.model.perplexity(&Vec::from_iter(cases.iter().map(pair)))
     };
     let control = [("without ingredients".to_owned(), pairs(&|_| vec![END])?)];
-    Ok(text::score("perplexity", cases.len(), pairs(&|list| writer.source(list))?, control))
+    Ok(scores::new("perplexity", cases.len(), pairs(&|list| writer.source(list))?, control))
 }
 
 /// The steps of the training recipe whose ingredients are most like each case's.

@@ -3,7 +3,7 @@
 use docket_corpus::{Checklist, stems};
 use rustc_hash::FxHashSet;
 
-use super::Writer;
+use super::model::Writer;
 use crate::t5::{END, SEPARATOR};
 
 /// A run of this many words that comes again is a repetition.

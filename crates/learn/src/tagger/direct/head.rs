@@ -6,9 +6,9 @@ use burn::tensor::activation::{log_sigmoid, relu, sigmoid};
 use rand::prelude::*;
 
 use super::features::MEASURES;
-use crate::Random;
-use crate::fit::{Lesson, rise_and_fall};
 use crate::layers::{Dense, Init, Noise, floats};
+use crate::random::Random;
+use crate::training::{Lesson, rise_and_fall};
 
 const HIDDEN: usize = 128;
 const DROPOUT: f64 = 0.2;

@@ -14,17 +14,15 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::Tags;
-use super::{Declaration, Form, Guess};
+use super::tags::{Guess, Tags};
 use crate::checkpoint::{Checkpoint, unfit};
-use crate::fit::{Fitted, Schedule, fit};
 use crate::layers::{Init, Noise, to_host};
 use crate::matrix::{Matrix, add_scaled};
-use crate::optimise::Optimiser;
-use crate::run::Job;
-use crate::stream;
+use crate::random::stream;
 use crate::text::{Recipes, Sparse, TermList};
+use crate::training::{Fitted, Job, Optimiser, Schedule, fit};
 use features::{Features, MEASURES, measures};
 use head::{Head, Teacher};
 use ridge::Labelled;
@@ -35,31 +33,6 @@ const SHARES: &str = "ridge.bias";
 
 /// Where ridge alone, the control, draws its line.
 const RIDGE_THRESHOLD: f32 = 0.35;
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "DirectSettings")]
-pub struct Settings {
-    /// The most words and word pairs to know in each of title, ingredients and steps.
-    #[schemars(range(min = 1, max = 200_000))]
-    terms: usize,
-    #[schemars(range(min = 0.01, max = 1000.0))]
-    ridge: f32,
-    /// The network learns from each of this many parts of the recipes, as estimated by a ridge fitted to the others.
-    #[schemars(range(min = 2, max = 50))]
-    folds: usize,
-    #[schemars(range(min = 1, max = 10_000))]
-    epochs: usize,
-    /// Of the Jaccard distance in the loss. At 0, confidences are closest to true rates and the score is lower.
-    #[schemars(range(min = 0.0, max = 10_000.0))]
-    overlap_weight: f32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { terms: 8000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
-    }
-}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DirectConfig")]

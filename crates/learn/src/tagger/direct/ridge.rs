@@ -109,7 +109,7 @@ fn plus(one: &[Lanes], scales: Lanes, other: &[Lanes]) -> Vec<Lanes> {
 #[test]
 fn the_weights_are_those_of_the_normal_equations() {
     use rand::prelude::*;
-    let (mut rng, shares) = (crate::stream(1, [0; 3]), [0.3; 70]);
+    let (mut rng, shares) = (crate::random::stream(1, [0; 3]), [0.3; 70]);
     let mut recipe = |_| {
         let features: Sparse = (0..6).map(|feature| (feature, rng.random_range(-1.0..1.0))).collect();
         (features, Vec::from_iter((0..70).filter(|_| rng.random_bool(0.3))))

@@ -7,17 +7,17 @@ use docket_corpus::Vocabulary;
 use docket_receipt::Sha256;
 use docket_receipt::facts::Score;
 
-use super::{Contestant, Scoring};
-use crate::Evaluation;
-use crate::completion::{Cases, recall, test_files};
-use crate::embedding::Embedding;
+use super::cases::test_files;
+use super::contestant::{Contestant, Scoring};
+use super::scores::{Cases, recall};
+use crate::scores::Evaluation;
 
 pub struct Course {
     pub vocabulary: Vocabulary,
-    pub(super) files: Vec<Cases>,
+    pub(crate) files: Vec<Cases>,
     /// The corpus whose held-out recipes the cases are. Nothing for a user's own.
     held_out_of: Option<Sha256>,
-    pub(super) generated: bool,
+    pub(crate) generated: bool,
 }
 
 impl Course {
@@ -46,7 +46,7 @@ impl Course {
     }
 
     /// Fails for a run that may have trained on the held-out cases.
-    pub(super) fn ranks(&self, contestant: &Contestant, cases: &Cases) -> Result<Vec<(Scoring, Vec<f64>)>> {
+    pub(crate) fn ranks(&self, contestant: &Contestant, cases: &Cases) -> Result<Vec<(Scoring, Vec<f64>)>> {
         if let Some((corpus, manifest)) = self.held_out_of.zip(contestant.manifest.as_ref())
             && (manifest.corpus_sha256 != corpus || manifest.training.scores.is_empty())
         {
@@ -73,7 +73,7 @@ impl Course {
 }
 
 /// On the cases that were saved in the new run's `folder`.
-pub(crate) fn held_out_scores(embedding: Embedding, folder: &Path, frequency: &[u32]) -> Result<Vec<Score>> {
-    let course = Course::of(&embedding.vocabulary, &test_files(folder), Some(frequency))?;
-    Ok(course.evaluate(&embedding.into(), false)?.scores)
+pub(crate) fn held_out_scores(contestant: &Contestant, folder: &Path, frequency: &[u32]) -> Result<Vec<Score>> {
+    let course = Course::of(&contestant.vocabulary, &test_files(folder), Some(frequency))?;
+    Ok(course.evaluate(contestant, false)?.scores)
 }

@@ -1,7 +1,5 @@
 //! Anything that can rank ingredients, in each of the ways that it can.
 
-use std::path::Path;
-
 use docket_base::{Error, Result};
 use docket_corpus::Vocabulary;
 use docket_search::Ingredient;
@@ -9,12 +7,12 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::outside;
-use crate::Manifest;
-use crate::completion::{Known, rank};
-use crate::embedding::{self, Embedding};
+use super::cases::Known;
+use super::scores::rank;
+use crate::manifest::Manifest;
 use crate::matrix::{Matrix, add_scaled};
-use crate::predictor::Predictor;
+
+const MAX_INGREDIENTS: usize = 5_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -33,51 +31,20 @@ impl Scoring {
     }
 }
 
-enum Native {
-    Predictor(Box<Predictor>),
-    Weights(Matrix),
-}
+/// A model's own scoring: for each context, a score for every ingredient of its vocabulary.
+pub(crate) type NativeScorer = Box<dyn Fn(&[&[Ingredient]]) -> Result<Vec<f32>>>;
 
 pub struct Contestant {
-    pub(super) name: String,
-    pub(super) vocabulary: Vocabulary,
+    pub(crate) name: String,
+    pub(crate) vocabulary: Vocabulary,
     /// Of a run or package of docket's.
-    pub(super) manifest: Option<Manifest>,
+    pub(crate) manifest: Option<Manifest>,
     vectors: Matrix,
-    native: Option<Native>,
-}
-
-/// Whether `path` holds vectors, and neither a predictor nor a ranker.
-pub fn holds_vectors(path: &Path) -> bool {
-    path.is_file() || Embedding::is_in(path) || embedding::is_encoder(path) || path.join(outside::ROWS).exists()
+    native: Option<NativeScorer>,
 }
 
 impl Contestant {
-    /// From a run, a package, a text model, or outside vectors. The last two give vectors for the `wanted` names.
-    pub fn load(name: &str, path: &Path, wanted: Option<&Vocabulary>) -> Result<Self> {
-        let mut contestant = if Embedding::is_in(path) {
-            Self::from(Embedding::load(path)?)
-        } else if embedding::is_encoder(path) {
-            let unlisted =
-                || Error::input(format!("{name} is a text model, and lists no ingredients"), "add --like RUN");
-            let vocabulary = wanted.ok_or_else(unlisted)?;
-            Self::new(vocabulary.clone(), embedding::embed(path, vocabulary)?, None)
-        } else if holds_vectors(path) {
-            let (vocabulary, vectors) = outside::read(path, wanted)?;
-            Self::new(vocabulary, vectors, None)
-        } else {
-            let predictor = Predictor::load(path)?;
-            let (shape, values) =
-                predictor.checkpoint()?.0.remove("network.tok.weight").expect("a predictor has a table");
-            let vectors = Matrix { rows: shape[0], columns: shape[1], values }.select(0..predictor.vocabulary.size());
-            Self::new(predictor.vocabulary.clone(), vectors, Some(Native::Predictor(Box::new(predictor))))
-        };
-        // The reference's manifest is of another kind.
-        (contestant.name, contestant.manifest) = (name.to_owned(), Manifest::read(path).ok());
-        Ok(contestant)
-    }
-
-    fn new(vocabulary: Vocabulary, vectors: Matrix, native: Option<Native>) -> Self {
+    pub(crate) fn new(vocabulary: Vocabulary, vectors: Matrix, native: Option<NativeScorer>) -> Self {
         Self { name: "the model".into(), vocabulary, manifest: None, vectors, native }
     }
 
@@ -94,16 +61,12 @@ impl Contestant {
     }
 
     /// The ranks of `cases`, whose ids are of `names`, by each scoring. The one that stands for the model is first.
-    pub(super) fn ranks(&self, names: &Vocabulary, cases: &[Known]) -> Result<Vec<(Scoring, Vec<f64>)>> {
-        embedding::check_size(names.size(), &self.name)?;
+    pub(crate) fn ranks(&self, names: &Vocabulary, cases: &[Known]) -> Result<Vec<(Scoring, Vec<f64>)>> {
+        check_size(names.size(), &self.name)?;
         let mut all = Vec::new();
         if let Some(native) = &self.native {
             let ids: Vec<_> = names.names().iter().map(|name| self.vocabulary.id(name)).collect();
-            let ranks = rank_all(cases, &ids, |contexts| match native {
-                Native::Predictor(predictor) => predictor.logits(contexts),
-                Native::Weights(weights) => Ok(sum_rows(weights, contexts)),
-            });
-            all.push((Scoring::Native, ranks?));
+            all.push((Scoring::Native, rank_all(cases, &ids, native)?));
         }
         let (mut rows, mut places) = (Vec::new(), Vec::new());
         for row in names.names().iter().map(|name| self.row_of(name)) {
@@ -123,13 +86,8 @@ impl Contestant {
     }
 }
 
-impl From<Embedding> for Contestant {
-    fn from(embedding: Embedding) -> Self {
-        Self::new(embedding.vocabulary, embedding.vectors, embedding.weights.map(Native::Weights))
-    }
-}
-
-fn sum_rows(table: &Matrix, contexts: &[&[Ingredient]]) -> Vec<f32> {
+/// For each context, the sum of its ingredients' rows of `table`.
+pub(crate) fn sum_rows(table: &Matrix, contexts: &[&[Ingredient]]) -> Vec<f32> {
     let mut sums = Matrix::zeros(contexts.len(), table.columns);
     for (sum, context) in sums.each_row_mut().zip(contexts) {
         context.iter().for_each(|&id| add_scaled(sum, 1.0, table.row(id.into())));
@@ -154,4 +112,13 @@ fn rank_all(
         }));
     }
     Ok(ranks)
+}
+
+/// Embeddings and their scoring hold a number for every pair of ingredients.
+pub(crate) fn check_size(size: usize, origin: impl std::fmt::Display) -> Result<()> {
+    if size <= MAX_INGREDIENTS {
+        return Ok(());
+    }
+    let message = format!("{origin} has {size} names, and embeddings may have {MAX_INGREDIENTS}");
+    Err(Error::input(message, "use fewer: see `corpus build --min-count` and `eval --like`"))
 }

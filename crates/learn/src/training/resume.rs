@@ -1,7 +1,6 @@
 //! Saving a run in progress, so that the same command carries on after a kill.
 
 use std::fs;
-
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -13,10 +12,10 @@ use docket_receipt::facts::TrainingPass;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::coverage::Coverage;
+use super::optimise::{Optimiser, Tally};
+use super::run::Job;
 use crate::checkpoint::Checkpoint;
-use crate::coverage::Coverage;
-use crate::optimise::{Optimiser, Tally};
-use crate::run::Job;
 
 const ROOT: &str = "module";
 

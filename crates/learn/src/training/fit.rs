@@ -6,11 +6,13 @@ use docket_receipt::facts::TrainingPass;
 use rand::prelude::*;
 use serde::Serialize;
 
-use crate::crew::Crew;
-use crate::optimise::Optimiser;
-use crate::resume::{Progress, Saver};
-use crate::run::Job;
-use crate::{Manifest, Random, curve, stream};
+use super::crew::Crew;
+use super::curve;
+use super::optimise::Optimiser;
+use super::resume::{Progress, Saver};
+use super::run::Job;
+use crate::manifest::Manifest;
+use crate::random::{Random, stream};
 
 pub struct Schedule<'a> {
     pub stage: &'a str,

@@ -4,7 +4,7 @@ use burn::prelude::*;
 use docket_base::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::optimise::Gradients;
+use super::optimise::Gradients;
 
 /// A pool of one thread for each share, so that its matrix products stay on its own core. None on a GPU.
 pub struct Crew(Vec<ThreadPool>);

@@ -3,8 +3,7 @@
 use docket_base::{Error, Result};
 use docket_receipt::facts::Training;
 
-use super::LICENSE;
-use super::card::code;
+use super::terms::LICENSE;
 
 /// Licences that let an adaptation go out under the package's.
 const COMPATIBLE: [&str; 8] =
@@ -40,4 +39,9 @@ pub fn check_license(training: &Training) -> Result<()> {
 pub fn credit(training: &Training) -> Option<String> {
     let (name, license) = of(training)?;
     Some(format!(" Training changed the weights of {name}, which its makers offer under `{}`.", license?))
+}
+
+/// Someone's text, made safe for a span of code.
+pub(super) fn code(text: &str) -> String {
+    text.replace(['|', '`', '<', '\n'], " ")
 }

@@ -1,0 +1,9 @@
+//! Seeded random numbers.
+
+/// Named, because the algorithm behind `StdRng` may change and a seed should keep its meaning.
+pub type Random = rand::rngs::Xoshiro256PlusPlus;
+
+/// A generator of its own for each place in a run, such as an epoch, a step and a share of its batch.
+pub fn stream(seed: u32, place: [usize; 3]) -> Random {
+    rand::SeedableRng::from_seed(docket_receipt::Sha256::of_json(&(seed, place)).0)
+}
