@@ -1,5 +1,8 @@
 //! Seeded random numbers.
 
+/// For a declaration that states none.
+pub const DEFAULT_SEED: u32 = 42;
+
 /// Named, because the algorithm behind `StdRng` may change and a seed should keep its meaning.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::random::DEFAULT_SEED;
+
 const MINILM: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +70,7 @@ pub struct Declaration {
     #[serde(default)]
     version: VersionOne,
     pub model: Model,
-    #[serde(default = "usual_seed")]
+    #[serde(default = "default_seed")]
     pub(super) seed: u32,
     /// Train on the training split alone. If false, every record trains and the model gets no score.
     #[serde(default = "yes")]
@@ -104,8 +106,8 @@ pub struct Declaration {
     pub(super) chemistry_sha256: Option<Sha256>,
 }
 
-fn usual_seed() -> u32 {
-    42
+fn default_seed() -> u32 {
+    DEFAULT_SEED
 }
 
 fn yes() -> bool {

@@ -1,12 +1,11 @@
 //! How a predictor is to be trained.
 
-use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Result};
+use docket_base::{Result, document};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::network::Architecture;
-use crate::training::rise_and_fall;
+use crate::training::{declare, rise_and_fall};
 
 pub const MODEL: &str = "predictor";
 
@@ -20,56 +19,30 @@ pub(super) enum Protocol {
     Reference,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Declaration {
-    version: VersionOne,
-    #[schemars(extend("const" = MODEL))]
-    model: String,
-    pub(super) protocol: Protocol,
-    pub(super) seed: u32,
-    /// Train on the training split alone. If false, every record trains and the model gets no score.
-    pub(super) hold_out: bool,
-    #[schemars(range(min = 1, max = 10_000))]
-    pub(super) epochs: usize,
-    #[schemars(range(min = 1, max = 16_384))]
-    pub(super) batch_size: usize,
-    /// Reached after the warm-up.
-    #[schemars(range(min = 1e-9, max = 1.0))]
-    learning_rate: f64,
-    warmup_steps: u32,
-    #[schemars(range(min = 0.0, max = 1.0))]
-    pub(super) weight_decay: f32,
-    /// The share of recipes that show only some of their other ingredients, as when a cook has typed a few.
-    #[schemars(range(min = 0.0, max = 1.0))]
-    pub(super) short_contexts: f64,
-    /// How often to save the run, so that it can carry on if it is killed.
-    pub(super) checkpoint_seconds: u32,
-    pub(super) architecture: Architecture,
-}
+declare! {
+    model = MODEL, schema = "predictor-declaration.v1";
 
-impl Default for Declaration {
-    fn default() -> Self {
-        Self {
-            version: VersionOne::default(),
-            model: MODEL.into(),
-            protocol: Protocol::Mended,
-            seed: 42,
-            hold_out: true,
-            epochs: 3,
-            batch_size: 512,
-            learning_rate: 1e-3,
-            warmup_steps: 500,
-            weight_decay: 0.01,
-            short_contexts: 0.25,
-            checkpoint_seconds: 30,
-            architecture: Architecture::default(),
-        }
+    pub struct Declaration {
+        pub(super) protocol: Protocol = Protocol::Mended,
+        /// Train on the training split alone. If false, every record trains and the model gets no score.
+        pub(super) hold_out: bool = true,
+        #[schemars(range(min = 1, max = 10_000))]
+        pub(super) epochs: usize = 3,
+        #[schemars(range(min = 1, max = 16_384))]
+        pub(super) batch_size: usize = 512,
+        /// Reached after the warm-up.
+        #[schemars(range(min = 1e-9, max = 1.0))]
+        learning_rate: f64 = 1e-3,
+        warmup_steps: u32 = 500,
+        #[schemars(range(min = 0.0, max = 1.0))]
+        pub(super) weight_decay: f32 = 0.01,
+        /// The share of recipes that show only some of their other ingredients, as when a cook has typed a few.
+        #[schemars(range(min = 0.0, max = 1.0))]
+        pub(super) short_contexts: f64 = 0.25,
+        /// How often to save the run, so that it can carry on if it is killed.
+        pub(super) checkpoint_seconds: u32 = 30,
+        pub(super) architecture: Architecture = Architecture::default(),
     }
-}
-
-impl Document for Declaration {
-    const SCHEMA: &'static str = "predictor-declaration.v1";
 }
 
 impl Declaration {

@@ -1,11 +1,11 @@
 //! How a tagger is to be trained.
 
-use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Result};
+use docket_base::{Result, document};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::t5;
+use crate::training::declare;
 
 pub const MODEL: &str = "tagger";
 
@@ -26,44 +26,22 @@ impl Form {
     }
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Declaration {
-    version: VersionOne,
-    #[schemars(extend("const" = MODEL))]
-    model: String,
-    /// Each is trained, and the best on the validation split is kept.
-    #[schemars(length(min = 1), extend("uniqueItems" = true))]
-    pub(super) forms: Vec<Form>,
-    /// Train the chosen form again, on the validation split too.
-    pub(super) refit: bool,
-    /// Keep the test split out. If false, every record trains and the model gets no test score.
-    pub(super) hold_out: bool,
-    pub(super) seed: u32,
-    /// How often to save the run, so that it can carry on if it is killed.
-    pub(super) checkpoint_seconds: u32,
-    pub(super) direct: DirectSettings,
-    pub(super) t5: t5::Settings,
-}
+declare! {
+    model = MODEL, schema = "tagger-declaration.v1";
 
-impl Default for Declaration {
-    fn default() -> Self {
-        Self {
-            version: VersionOne::default(),
-            model: MODEL.into(),
-            forms: vec![Form::Direct],
-            refit: true,
-            hold_out: true,
-            seed: 42,
-            checkpoint_seconds: 30,
-            direct: DirectSettings::default(),
-            t5: t5::Settings::default(),
-        }
+    pub struct Declaration {
+        /// Each is trained, and the best on the validation split is kept.
+        #[schemars(length(min = 1), extend("uniqueItems" = true))]
+        pub(super) forms: Vec<Form> = vec![Form::Direct],
+        /// Train the chosen form again, on the validation split too.
+        pub(super) refit: bool = true,
+        /// Keep the test split out. If false, every record trains and the model gets no test score.
+        pub(super) hold_out: bool = true,
+        /// How often to save the run, so that it can carry on if it is killed.
+        pub(super) checkpoint_seconds: u32 = 30,
+        pub(super) direct: DirectSettings = DirectSettings::default(),
+        pub(super) t5: t5::Settings = t5::Settings::default(),
     }
-}
-
-impl Document for Declaration {
-    const SCHEMA: &'static str = "tagger-declaration.v1";
 }
 
 impl Declaration {

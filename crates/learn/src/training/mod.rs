@@ -3,6 +3,7 @@
 pub(crate) mod coverage;
 mod crew;
 mod curve;
+mod declare;
 mod device;
 mod fit;
 mod optimise;
@@ -10,6 +11,7 @@ mod resume;
 mod run;
 
 pub(crate) use coverage::Coverage;
+pub(crate) use declare::declare;
 pub use device::{DeviceChoice, Hardware};
 pub(crate) use fit::{Fitted, Lesson, Log, Schedule, fit, rise_and_fall};
 pub(crate) use optimise::{Gradients, Optimiser};

@@ -1,47 +1,25 @@
 //! How a writer is to be trained.
 
-use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use docket_base::{Result, document};
 
 use crate::t5;
+use crate::training::declare;
 
 pub const MODEL: &str = "writer";
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Declaration {
-    version: VersionOne,
-    #[schemars(extend("const" = MODEL))]
-    model: String,
-    pub(super) seed: u32,
-    /// Train on the training split alone. If false, every record trains and the model gets no score.
-    pub(super) hold_out: bool,
-    /// Scoring writes steps for at most this many recipes, evenly spaced among the cases.
-    #[schemars(range(min = 1))]
-    pub(super) scored_recipes: usize,
-    /// How often to save the run, so that it can carry on if it is killed.
-    pub(super) checkpoint_seconds: u32,
-    pub(crate) t5: t5::Settings,
-}
+declare! {
+    model = MODEL, schema = "writer-declaration.v1";
 
-impl Default for Declaration {
-    fn default() -> Self {
-        Self {
-            version: VersionOne::default(),
-            model: MODEL.into(),
-            seed: 42,
-            hold_out: true,
-            scored_recipes: 300,
-            checkpoint_seconds: 60,
-            t5: t5::Settings::default(),
-        }
+    pub struct Declaration {
+        /// Train on the training split alone. If false, every record trains and the model gets no score.
+        pub(super) hold_out: bool = true,
+        /// Scoring writes steps for at most this many recipes, evenly spaced among the cases.
+        #[schemars(range(min = 1))]
+        pub(super) scored_recipes: usize = 300,
+        /// How often to save the run, so that it can carry on if it is killed.
+        pub(super) checkpoint_seconds: u32 = 60,
+        pub(crate) t5: t5::Settings = t5::Settings::default(),
     }
-}
-
-impl Document for Declaration {
-    const SCHEMA: &'static str = "writer-declaration.v1";
 }
 
 impl Declaration {
