@@ -60,7 +60,7 @@ impl Checkpoint {
                 (None, _) => format!("{name} is missing"),
                 (_, None) => format!("{name} is no part of the model"),
             };
-            return Err(unfit(path, fault));
+            return Err(weights_error(path, fault));
         }
         Ok(())
     }
@@ -73,12 +73,12 @@ impl Checkpoint {
 }
 
 /// A file's tensors, taken one by one. Those that nobody asks for may be anything.
-pub struct Stored<'a> {
+pub struct TensorFile<'a> {
     tensors: SafeTensors<'a>,
     path: &'a Path,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> TensorFile<'a> {
     /// `path` names the file in errors.
     pub fn new(bytes: &'a [u8], path: &'a Path) -> Result<Self> {
         Ok(Self { tensors: SafeTensors::deserialize(bytes).reading(path)?, path })
@@ -86,7 +86,7 @@ impl<'a> Stored<'a> {
 
     pub fn get<const D: usize>(&self, name: &str, shape: [usize; D], device: &Device) -> Result<Tensor<D>> {
         let view = self.tensors.tensor(name).ok().filter(|view| view.shape() == shape);
-        let view = view.ok_or_else(|| unfit(self.path, format!("it has no {name} of the shape {shape:?}")))?;
+        let view = view.ok_or_else(|| weights_error(self.path, format!("it has no {name} of the shape {shape:?}")))?;
         Ok(floats(finite_values(name, &view, self.path)?, shape, device))
     }
 }
@@ -95,12 +95,12 @@ fn finite_values(name: &str, view: &TensorView, path: &Path) -> Result<Vec<f32>>
     let values: Vec<f32> = bytemuck::pod_collect_to_vec(view.data());
     // Not `all`, whose early exit keeps the loop from being vectorised.
     if view.dtype() != Dtype::F32 || !values.iter().fold(true, |sound, value| sound & value.is_finite()) {
-        return Err(unfit(path, format!("{name} is not all finite 32-bit floats")));
+        return Err(weights_error(path, format!("{name} is not all finite 32-bit floats")));
     }
     Ok(values)
 }
 
-pub fn unfit(path: &Path, fault: String) -> Error {
+pub fn weights_error(path: &Path, fault: String) -> Error {
     Error::input(format!("{}: {fault}", path.display()), "use the weights and the config that were saved together")
 }
 

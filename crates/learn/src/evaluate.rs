@@ -7,7 +7,7 @@ use docket_receipt::facts::Training;
 
 use crate::completion::test_files;
 use crate::export::RANKER_MANIFEST;
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 use crate::predictor::{self, Predictor};
 use crate::registry::load_text_model;
 use crate::scores::Evaluation;
@@ -15,7 +15,7 @@ use crate::text;
 
 /// Scores the model in `folder` on `cases`, or on the recipes that its training held out.
 pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
-    let (manifest, held_out) = (Manifest::read(folder), text::held_out(folder));
+    let (manifest, held_out) = (TrainingManifest::read(folder), text::held_out(folder));
     if let Some(file) = cases.or(held_out.as_deref())
         && let Some(model) = load_text_model(folder)?
     {
@@ -32,9 +32,9 @@ pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
         let frequency = manifest.ok().map(|manifest| manifest.ingredient_frequency);
         return predictor::score_files(&Predictor::load(folder)?, &[cases.to_owned()], frequency.as_deref());
     }
-    let Manifest { training: Training { mut scores, generated, .. }, ingredient_frequency, .. } = manifest?;
+    let TrainingManifest { training: Training { mut scores, generated, .. }, ingredient_frequency, .. } = manifest?;
     if folder.join(RANKER_MANIFEST).exists() {
-        scores.extend(document::read_json::<Manifest>(&folder.join(RANKER_MANIFEST))?.training.scores);
+        scores.extend(document::read_json::<TrainingManifest>(&folder.join(RANKER_MANIFEST))?.training.scores);
     }
     if scores.is_empty() {
         let message =

@@ -33,18 +33,18 @@ impl Init<'_> {
         Dense { weight: self.uniform([outputs, inputs], bound), bias: self.uniform([outputs], bound) }
     }
 
-    pub fn norm(&self, size: usize) -> Norm {
-        Norm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
+    pub fn norm(&self, size: usize) -> LayerNorm {
+        LayerNorm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
     }
 }
 
-/// Dropout. On the CPU its masks come from a generator of ours, so that they are the same whichever core asks first.
-pub struct Noise {
+/// On the CPU its masks come from a generator of ours, so that they are the same whichever core asks first.
+pub struct Dropout {
     rate: f64,
     rng: Random,
 }
 
-impl Noise {
+impl Dropout {
     pub fn new(rate: f64, rng: Random) -> Self {
         Self { rate, rng }
     }
@@ -53,7 +53,7 @@ impl Noise {
         Self::new(0.0, Random::seed_from_u64(0))
     }
 
-    pub fn drop<const D: usize>(&mut self, x: Tensor<D>) -> Tensor<D> {
+    pub fn apply<const D: usize>(&mut self, x: Tensor<D>) -> Tensor<D> {
         if self.rate == 0.0 {
             return x;
         }
@@ -85,12 +85,12 @@ impl Dense {
 }
 
 #[derive(Module, Debug)]
-pub struct Norm {
+pub struct LayerNorm {
     weight: Param<Tensor<1>>,
     bias: Param<Tensor<1>>,
 }
 
-impl Norm {
+impl LayerNorm {
     pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
         module::layer_norm(x, self.weight.val(), Some(self.bias.val()), 1e-5)
     }

@@ -40,8 +40,8 @@ mod registry;
 pub use declaration::Declaration;
 pub use evaluate::evaluate;
 pub use experiment::Experiment;
-pub use manifest::Manifest;
-pub use negation::Wishes;
+pub use manifest::TrainingManifest;
+pub use negation::ParsedQuery;
 pub use scores::{Evaluation, score_line};
 pub use t5::{BASE_FILES, Base};
 pub use training::{DeviceChoice, Hardware, Trained};
@@ -51,7 +51,7 @@ use docket_base::document::{NamedSchema, schema};
 /// The schema of every file that this crate reads or writes.
 pub fn schemas() -> Vec<NamedSchema> {
     vec![
-        schema::<Manifest>(),
+        schema::<TrainingManifest>(),
         schema::<training::Progress>(),
         schema::<predictor::Declaration>(),
         schema::<predictor::Config>(),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const MANIFEST: &str = "training_manifest.json";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Manifest {
+pub struct TrainingManifest {
     #[serde(flatten)]
     pub training: Training,
     pub corpus_sha256: Sha256,
@@ -20,11 +20,11 @@ pub struct Manifest {
     pub ingredient_frequency: Vec<u32>,
 }
 
-impl Document for Manifest {
+impl Document for TrainingManifest {
     const SCHEMA: &'static str = "training-manifest.v1";
 }
 
-impl Manifest {
+impl TrainingManifest {
     pub fn is_in(folder: &Path) -> bool {
         folder.join(MANIFEST).exists()
     }
@@ -47,7 +47,7 @@ impl Manifest {
 /// Fails if `folder` is a run or package of another kind than `model`.
 pub(crate) fn expect_kind(folder: &Path, model: &str) -> Result<()> {
     // The manifest of one of llmmm's packages is of another form, and tells nothing.
-    let found = Manifest::read(folder).ok().map(|it| it.training.model);
+    let found = TrainingManifest::read(folder).ok().map(|it| it.training.model);
     let message = match found {
         Some(found) if found != model => format!("{} holds a {found} model, not a {model} model", folder.display()),
         None if !folder.join(crate::files::CONFIG).exists() => format!("{} holds no model", folder.display()),

@@ -3,7 +3,7 @@
 use docket_corpus::{Foods, stems};
 use rustc_hash::FxHashSet;
 
-use crate::text::written;
+use crate::text::split_words;
 
 /// Words or pairs of words, with commas between.
 type List = &'static str;
@@ -49,14 +49,14 @@ const DIETS: [(&str, &str); 7] = [
 const LONGEST_NAME: usize = 4;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Wishes {
+pub struct ParsedQuery {
     /// The phrases, less all that they rule out. A diet stays, as recipes that name it suit it best.
     pub wanted: Vec<String>,
     /// Foods, groups and diets, for [`Foods::exclusion`].
     pub unwanted: Vec<String>,
 }
 
-impl Wishes {
+impl ParsedQuery {
     /// A form may run over several phrases, since a shell parts words that are not quoted.
     pub fn read(phrases: &[String], foods: &Foods) -> Self {
         let words = words(phrases, foods);
@@ -94,7 +94,7 @@ fn words(phrases: &[String], foods: &Foods) -> Vec<Word> {
     let parts = phrases.iter().flat_map(|phrase| phrase.split_inclusive([',', ';']));
     for (phrase, part) in parts.enumerate() {
         let spelt_out = part.replace("w/o", "without").replace('/', " or ").replace('&', " and ");
-        for typed in spelt_out.split_whitespace().flat_map(|piece| parted(piece, foods)) {
+        for typed in spelt_out.split_whitespace().flat_map(|piece| split_affixes(piece, foods)) {
             let lowercase = typed.to_lowercase().replace(['\'', '’'], "");
             words.push(Word { typed, lowercase, phrase, follows_comma });
             follows_comma = false;
@@ -105,12 +105,12 @@ fn words(phrases: &[String], foods: &Foods) -> Vec<Word> {
 }
 
 /// The words in a piece of text with no spaces. "-nuts", "eggless", "glutenfree" and "nondairy" are taken apart.
-fn parted(piece: &str, foods: &Foods) -> Vec<String> {
+fn split_affixes(piece: &str, foods: &Foods) -> Vec<String> {
     let mut words = Vec::new();
     if piece.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
         words.push("minus".to_owned());
     }
-    for word in written(piece) {
+    for word in split_words(piece) {
         let lowercase = word.to_lowercase();
         let is_food = |stem: &&str| !lists(NOT_FOODS, stem) && foods.knows(stem);
         let before_suffix = SUFFIXES.split(", ").find_map(|suffix| lowercase.strip_suffix(suffix));

@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use docket_base::Result;
 use docket_base::progress::counted;
-use docket_learn::leaderboard::{Course, holds_vectors, load_contestant};
-use docket_learn::{Evaluation, Manifest, evaluate, score_line};
+use docket_learn::leaderboard::{EvalSet, holds_vectors, load_entry};
+use docket_learn::{Evaluation, TrainingManifest, evaluate, score_line};
 use serde_json::json;
 
 use super::inputs::Located;
@@ -64,18 +64,18 @@ impl Args {
             return evaluate(path, cases.as_deref());
         }
         let (name, like) = (self.model.to_string_lossy(), self.like.as_ref().map(|run| context.input(run)));
-        let (model, course) = if let Some(run) = like {
-            Manifest::read(&run)?;
-            let course = Course::new(&load_contestant(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
-            (load_contestant(&name, path, Some(&course.vocabulary))?, course)
+        let (model, eval_set) = if let Some(run) = like {
+            TrainingManifest::read(&run)?;
+            let eval_set = EvalSet::new(&load_entry(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
+            (load_entry(&name, path, Some(&eval_set.vocabulary))?, eval_set)
         } else {
-            let model = load_contestant(&name, path, None)?;
-            let course = Course::new(&model, path, cases.as_slice())?;
-            (model, course)
+            let model = load_entry(&name, path, None)?;
+            let eval_set = EvalSet::new(&model, path, cases.as_slice())?;
+            (model, eval_set)
         };
-        if let Some(gaps) = model.gaps(&course.vocabulary) {
+        if let Some(gaps) = model.gaps(&eval_set.vocabulary) {
             report::note(&gaps);
         }
-        course.evaluate(&model, self.subgroups)
+        eval_set.evaluate(&model, self.subgroups)
     }
 }

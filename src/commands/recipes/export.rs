@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use docket_base::output::StagedFolder;
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result};
-use docket_learn::Manifest;
-use docket_learn::export::{Exported, Part, export, is_package};
+use docket_learn::TrainingManifest;
+use docket_learn::export::{ExportInput, Exported, export, is_package};
 use docket_receipt::{Facts, Kind, ReceiptId, folder};
 use serde_json::json;
 
@@ -41,8 +41,8 @@ impl Args {
 }
 
 /// Finds the receipts behind a folder, and adds to `evidence` those that the export rests on.
-fn part(context: &Context, path: &Path, evidence: &mut Vec<ReceiptId>) -> Result<Part> {
-    let manifest = Manifest::read(path)?;
+fn part(context: &Context, path: &Path, evidence: &mut Vec<ReceiptId>) -> Result<ExportInput> {
+    let manifest = TrainingManifest::read(path)?;
     let kind = if is_package(path) { Kind::Export } else { Kind::Training };
     let (receipt, ledger) =
         (context.workspace.receipt_for(kind, &folder::inventory(path)?, path)?, context.workspace.ledger()?);
@@ -54,7 +54,7 @@ fn part(context: &Context, path: &Path, evidence: &mut Vec<ReceiptId>) -> Result
     let corpus = corpus.ok_or_else(|| {
         Error::refused(format!("the corpus receipt behind {} is missing", path.display()), "restore it to receipts/")
     })?;
-    Ok(Part {
+    Ok(ExportInput {
         folder: path.to_owned(),
         manifest,
         corpus,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, IoContext, Result, document};
 use docket_corpus::{Chemistry, Corpus, Foods, Lexicon, LineIndex, Normaliser, Vocabulary, read_vocabulary};
-use docket_learn::Manifest;
+use docket_learn::TrainingManifest;
 use docket_learn::embedding::{Embedding, Model};
 use docket_receipt::facts::BaseModel;
 use docket_receipt::{RepoId, RepoKind, RepoPath};
@@ -162,7 +162,7 @@ pub fn runs_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).reading(folder)?;
     let mut runs: Vec<_> = entries.into_iter().filter(is_shown).map(|entry| entry.path()).collect();
-    runs.retain(|path| Manifest::is_in(path));
+    runs.retain(|path| TrainingManifest::is_in(path));
     runs.sort();
     Ok(runs)
 }
@@ -177,7 +177,8 @@ pub struct EmbeddingRun {
 impl EmbeddingRun {
     pub fn load(&self, context: &Context) -> Result<Embedding> {
         let located = Located::model(context, &self.model, None)?;
-        let is_usual = |run: &PathBuf| Manifest::read(run).is_ok_and(|it| it.training.model == Model::SvdPpmi.name());
+        let is_usual =
+            |run: &PathBuf| TrainingManifest::read(run).is_ok_and(|it| it.training.model == Model::SvdPpmi.name());
         Embedding::load(&runs_in(&located.path)?.into_iter().find(is_usual).unwrap_or(located.path.clone()))
     }
 }

@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use docket_base::output::StagedFolder;
 use docket_base::{Error, Result};
-use docket_learn::leaderboard::{Course, Leaderboard, holds_vectors, load_contestant};
-use docket_learn::{Manifest, predictor};
+use docket_learn::leaderboard::{EvalSet, Leaderboard, holds_vectors, load_entry};
+use docket_learn::{TrainingManifest, predictor};
 
 use super::eval::NOT_CHECKED;
 use super::inputs::{Located, runs_in};
@@ -35,7 +35,7 @@ impl Args {
         let mut models = Vec::new();
         for (typed, Located { path, .. }) in self.models.iter().zip(&located) {
             let mut runs = if path.is_dir() { runs_in(path)? } else { Vec::new() };
-            let is_predictor = |run: &Path| match Manifest::read(run) {
+            let is_predictor = |run: &Path| match TrainingManifest::read(run) {
                 Ok(manifest) => manifest.training.model == predictor::MODEL,
                 // The manifest of llmmm's predictor is of another form.
                 Err(_) => true,
@@ -56,16 +56,16 @@ impl Args {
                 format!("compare at most {MAX_MODELS}"),
             ));
         }
-        let load = |(name, path): &(PathBuf, PathBuf), wanted| load_contestant(&name.to_string_lossy(), path, wanted);
+        let load = |(name, path): &(PathBuf, PathBuf), wanted| load_entry(&name.to_string_lossy(), path, wanted);
         let cases: Vec<_> = self.cases.iter().map(|path| context.input(path)).collect();
         let host = load(&models[0], None)?;
-        let course = Course::new(&host, &models[0].1, &cases)?;
-        let others = models[1..].iter().map(|model| load(model, Some(&course.vocabulary)));
-        let contestants: Vec<_> = [Ok(host)].into_iter().chain(others).collect::<Result<_>>()?;
-        let leaderboard = Leaderboard::new(&course, &contestants)?;
+        let eval_set = EvalSet::new(&host, &models[0].1, &cases)?;
+        let others = models[1..].iter().map(|model| load(model, Some(&eval_set.vocabulary)));
+        let entries: Vec<_> = [Ok(host)].into_iter().chain(others).collect::<Result<_>>()?;
+        let leaderboard = Leaderboard::new(&eval_set, &entries)?;
 
         let mut lines = vec![leaderboard.tables()];
-        lines.extend(contestants.iter().filter_map(|model| model.gaps(&course.vocabulary)));
+        lines.extend(entries.iter().filter_map(|model| model.gaps(&eval_set.vocabulary)));
         lines.extend((!cases.is_empty()).then(|| NOT_CHECKED.to_owned()));
         if let Some((staged, out)) = staged.zip(out) {
             leaderboard.write(staged.path())?;

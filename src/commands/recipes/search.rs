@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use docket_base::Result;
 use docket_base::progress::counted;
 use docket_corpus::Corpus;
-use docket_learn::Wishes;
-use docket_learn::topics::{Found, Library, Ranking, Request, Results};
+use docket_learn::ParsedQuery;
+use docket_learn::topics::{Found, Ranking, Request, Results, Searcher};
 use serde_json::json;
 
 use super::exclude::Exclude;
@@ -64,7 +64,7 @@ impl Args {
         let corpus = Corpus::open(&context.input(&self.corpus))?;
         let foods = foods(&corpus.lexicon()?)?;
         let typed = self.words.all();
-        let Wishes { wanted: phrases, unwanted } = Wishes::read(&typed, &foods);
+        let ParsedQuery { wanted: phrases, unwanted } = ParsedQuery::read(&typed, &foods);
         let exclusion = foods.exclusion(&[self.exclude.names, unwanted].concat())?;
         let screen = if exclusion.is_empty() { None } else { line_index(&corpus, &foods)?.screen(&exclusion) };
         let model = self.model.locate(context)?;
@@ -77,7 +77,7 @@ impl Args {
             exclusion: &exclusion,
             screen,
         };
-        let results = Library::open(&model.path, &corpus, Context::cache("search"))?.search(&request)?;
+        let results = Searcher::open(&model.path, &corpus, Context::cache("search"))?.search(&request)?;
         let heading = format!(
             "Searched {} for {} ({} ranking, {:.1} ms)",
             counted(results.searched, "recipe"),

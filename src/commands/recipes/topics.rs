@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_corpus::Corpus;
-use docket_learn::topics::{Library, Topic, TopicModel};
+use docket_learn::topics::{Searcher, Topic, TopicModel};
 use serde_json::json;
 
 use super::inputs::ModelOptions;
@@ -43,7 +43,7 @@ impl Args {
         };
         let corpus = Corpus::open(&context.input(corpus))?;
         let results =
-            Library::open(&located.path, &corpus, Context::cache("search"))?.browse(place, self.display.top.into())?;
+            Searcher::open(&located.path, &corpus, Context::cache("search"))?.browse(place, self.display.top.into())?;
         let mut json = json!(results);
         json["topic"] = json!(topic);
         Ok(Report::new(json, self.display.show(heading, &results)))

@@ -7,7 +7,7 @@ use docket_base::output::{StagedFolder, parent_of};
 use docket_base::{Error, Result, document};
 use docket_corpus::Corpus;
 use docket_learn::embedding::{ENCODER_FILES, Model, Plan};
-use docket_learn::{BASE_FILES, Base, Declaration, DeviceChoice, Hardware, Manifest, Trained};
+use docket_learn::{BASE_FILES, Base, Declaration, DeviceChoice, Hardware, Trained, TrainingManifest};
 use docket_receipt::facts::Training;
 use docket_receipt::{Facts, Kind, Notary, Receipt, ReceiptId, RepoKind, folder};
 use serde_json::{Value, json};
@@ -74,7 +74,7 @@ impl<'a> Trainer<'a> {
 
     /// The run in `path` and its receipt, if it is of this corpus and of these `settings`.
     pub fn finished(&self, settings: &Value, path: &Path) -> Result<(Training, Receipt)> {
-        let (workspace, manifest) = (&self.context.workspace, Manifest::read(path)?);
+        let (workspace, manifest) = (&self.context.workspace, TrainingManifest::read(path)?);
         let message = format!("{} is a run of another declaration, corpus or chemistry table", path.display());
         let another = Error::refused(message, "docket never overwrites: remove it, or choose another --out");
         if manifest.training.declaration != *settings

@@ -18,7 +18,7 @@ const TEST_SETS: [&str; 2] = ["test", "test-two-given"];
 const MOST_CASES: usize = 20_000;
 
 /// A target and its context.
-pub(crate) type Known = (Ingredient, Vec<Ingredient>);
+pub(crate) type EncodedCase = (Ingredient, Vec<Ingredient>);
 
 /// One line of a file of cases.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -41,7 +41,7 @@ pub(crate) fn test_files(folder: &Path) -> [PathBuf; 2] {
 }
 
 /// Hides one ingredient of each of up to `most` recipes of a split.
-pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<Known> {
+pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<EncodedCase> {
     // One seed for every run, so that models of a corpus meet the same cases.
     let mut rng = Random::seed_from_u64(0);
     let rows: Vec<_> =
@@ -70,7 +70,7 @@ pub(crate) fn save_cases(job: &Job, sets: &Sets) -> Result<bool> {
 }
 
 /// The cases whose names are all in the vocabulary, shortest first, and the number of all.
-pub(super) fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<Known>, usize)> {
+pub(super) fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<EncodedCase>, usize)> {
     let cases = json_lines::<Case>(path, r#"{"context": ["egg", "flour"], "target": "milk"}"#)?;
     let mut known = Vec::new();
     for (line, case) in &cases {

@@ -7,7 +7,7 @@ use docket_base::Result;
 use docket_corpus::Vocabulary;
 use docket_receipt::facts::Score;
 
-use super::cases::{Known, read_cases};
+use super::cases::{EncodedCase, read_cases};
 use crate::files::cases_name;
 use crate::statistics::mean;
 
@@ -16,7 +16,7 @@ const STAPLES: usize = 20;
 pub(crate) const NON_STAPLE: &str = "non-staple";
 
 /// With the context ruled out, and ties at their middle rank.
-pub(crate) fn rank(scores: &[f32], (target, context): &Known) -> f64 {
+pub(crate) fn rank(scores: &[f32], (target, context): &EncodedCase) -> f64 {
     let own = scores[usize::from(*target)];
     let weight = |score: f32| if score > own { 1.0 } else { 0.5 * f64::from(u8::from(score == own)) };
     let ruled_out: BTreeSet<_> = context.iter().map(|&id| usize::from(id)).collect();
@@ -46,7 +46,7 @@ pub(crate) fn recall_of(members: &[usize], ranks: &[f64]) -> f64 {
 /// One file's cases. Lists of ranks go on past `known`, with a miss for each case that has an unknown name.
 pub(crate) struct Cases {
     pub name: String,
-    pub known: Vec<Known>,
+    pub known: Vec<EncodedCase>,
     pub n: usize,
     pub popularity: Option<Vec<f64>>,
     /// Whether each case hides one of the commonest ingredients.
@@ -60,7 +60,7 @@ impl Cases {
         let mut cases = Self { name: cases_name(path), known, n, popularity: None, staples: None };
         if let Some(counts) = frequency.filter(|counts| counts.len() == vocabulary.size()) {
             let counts = Vec::from_iter(counts.iter().map(|&count| count as f32));
-            let is_staple = |(target, _): &Known| rank(&counts, &(*target, Vec::new())) <= STAPLES as f64;
+            let is_staple = |(target, _): &EncodedCase| rank(&counts, &(*target, Vec::new())) <= STAPLES as f64;
             cases.popularity = Some(cases.padded(cases.known.iter().map(|case| rank(&counts, case))));
             cases.staples = Some(cases.known.iter().map(is_staple).collect());
         }

@@ -23,14 +23,14 @@ pub fn sigmoid(x: f32) -> f32 {
 }
 
 /// Parameters, and what their optimiser remembers.
-pub struct Table {
+pub struct Parameters {
     pub values: Matrix,
     means: Vec<f32>,
     squares: Vec<f32>,
     steps: i32,
 }
 
-impl Table {
+impl Parameters {
     pub fn new(values: Matrix) -> Self {
         let zeros = vec![0.0; values.values.len()];
         Self { values, means: zeros.clone(), squares: zeros, steps: 0 }
@@ -75,8 +75,8 @@ pub fn glove(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
         (graph.size(), graph.edge_counts(), *schedule);
     let logs = Matrix::from_fn(size, size, |a, b| counts[[a, b]].max(1.0).ln());
     let weights = Matrix::from_fn(size, size, |a, b| (counts[[a, b]] / 100.0).powf(0.75).min(1.0));
-    let [mut words, mut contexts] = [(); 2].map(|()| Table::uniform(size, dimension, 0.5 / dimension as f64, rng));
-    let [mut word_biases, mut context_biases] = [(); 2].map(|()| Table::new(Matrix::zeros(size, 1)));
+    let [mut words, mut contexts] = [(); 2].map(|()| Parameters::uniform(size, dimension, 0.5 / dimension as f64, rng));
+    let [mut word_biases, mut context_biases] = [(); 2].map(|()| Parameters::new(Matrix::zeros(size, 1)));
     for _ in progress::steps("glove", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         let [slopes, for_words, for_contexts] = gradients(&words.values, &contexts.values, |a, b, dot| {
             weights[[a, b]] * (dot + word_biases.values[[a, 0]] + context_biases.values[[b, 0]] - logs[[a, b]])
@@ -96,7 +96,7 @@ pub fn lightgcn(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix 
     let hops = (1..3).fold(hop.clone().plus_diagonal(1.0), |sum, _| hop.times(&sum).plus_diagonal(1.0));
     let mixing = hops.tensor() / 4.0;
     let spread = Distribution::Normal(0.0, (schedule.dimension as f64).sqrt().recip());
-    let mut table = Table::new(Matrix::random(size, schedule.dimension, spread, rng));
+    let mut table = Parameters::new(Matrix::random(size, schedule.dimension, spread, rng));
     let mut edges: Vec<_> = graph.edges().collect();
     for _ in progress::steps("lightgcn", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         edges.shuffle(rng);

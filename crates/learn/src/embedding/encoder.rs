@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::checkpoint::{Stored, unfit};
+use crate::checkpoint::{TensorFile, weights_error};
 use crate::layers::{affine, integers};
 use crate::matrix::Matrix;
 use crate::tokens::Tokens;
@@ -75,10 +75,10 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
         && config.max_position_embeddings > 2
         && pieces.size() <= config.vocab_size;
     if !is_sound {
-        return Err(unfit(&path, "the sizes in config.json do not fit each other or vocab.txt".into()));
+        return Err(weights_error(&path, "the sizes in config.json do not fit each other or vocab.txt".into()));
     }
     let bytes = std::fs::read(&path).reading(&path)?;
-    let bert = Bert::load(&Weights(Stored::new(&bytes, &path)?), &config)?;
+    let bert = Bert::load(&Weights(TensorFile::new(&bytes, &path)?), &config)?;
 
     // Names of one length need no padding.
     let encode = |name: &String| pieces.framed(&name.replace('_', " "), config.max_position_embeddings);
@@ -94,10 +94,14 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
         }
         bar.inc(batch.len() as u64);
     }
-    if vectors.is_finite() { Ok(vectors.unit()) } else { Err(unfit(&path, "its vectors are not finite".into())) }
+    if vectors.is_finite() {
+        Ok(vectors.unit())
+    } else {
+        Err(weights_error(&path, "its vectors are not finite".into()))
+    }
 }
 
-struct Weights<'a>(Stored<'a>);
+struct Weights<'a>(TensorFile<'a>);
 
 impl Weights<'_> {
     fn get<const D: usize>(&self, name: &str, shape: [usize; D]) -> Result<Tensor<D>> {

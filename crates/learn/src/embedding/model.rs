@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::graph::Graph;
-use crate::checkpoint::{Checkpoint, unfit};
-use crate::completion::{Contestant, NativeScorer, sum_rows};
+use crate::checkpoint::{Checkpoint, weights_error};
+use crate::completion::{Entry, NativeScorer, sum_rows};
 use crate::matrix::Matrix;
 
 const CONFIG: &str = "embedding.json";
@@ -60,7 +60,8 @@ impl Embedding {
             })
         };
         let (vectors, weights, counts) = (take("vectors", false), take("weights", true), take("counts", true));
-        let (vectors, counts) = vectors.zip(counts).ok_or_else(|| unfit(&path, format!("it does not fit {CONFIG}")))?;
+        let (vectors, counts) =
+            vectors.zip(counts).ok_or_else(|| weights_error(&path, format!("it does not fit {CONFIG}")))?;
         Ok(Self { vocabulary, vectors, weights, graph: Graph { counts, records } })
     }
 
@@ -79,7 +80,7 @@ impl Embedding {
     }
 }
 
-impl From<Embedding> for Contestant {
+impl From<Embedding> for Entry {
     fn from(embedding: Embedding) -> Self {
         let scorer = |weights: Matrix| -> NativeScorer { Box::new(move |contexts| Ok(sum_rows(&weights, contexts))) };
         Self::new(embedding.vocabulary, embedding.vectors, embedding.weights.map(scorer))

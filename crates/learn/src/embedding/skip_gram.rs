@@ -8,7 +8,7 @@ use docket_search::Ingredient;
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 
-use super::descent::{Schedule, Table, gradients, sigmoid};
+use super::descent::{Parameters, Schedule, gradients, sigmoid};
 use super::graph::Graph;
 use crate::matrix::Matrix;
 use crate::random::Random;
@@ -18,9 +18,9 @@ const WALK: usize = 50;
 const WINDOW: usize = 7;
 
 /// A weighted graph to walk on.
-pub struct Paths(Vec<Option<(Vec<u16>, WeightedIndex<f32>)>>);
+pub struct WalkGraph(Vec<Option<(Vec<u16>, WeightedIndex<f32>)>>);
 
-impl Paths {
+impl WalkGraph {
     /// Each of `edges` leads both ways.
     fn new(nodes: usize, edges: impl Iterator<Item = (usize, usize, f32)>) -> Self {
         let mut lists = vec![(Vec::new(), Vec::new()); nodes];
@@ -59,10 +59,10 @@ impl Paths {
 }
 
 struct SkipGram {
-    centres: Table,
-    contexts: Table,
+    centres: Parameters,
+    contexts: Parameters,
     /// Each node's share of the negatives.
-    noise: Vec<f32>,
+    negative_shares: Vec<f32>,
     pairs: Matrix,
 }
 
@@ -70,13 +70,14 @@ impl SkipGram {
     /// Nodes past the end of `frequency` are in no record.
     fn new(nodes: usize, frequency: &[f32], dimension: usize, rng: &mut Random) -> Self {
         let [centres, contexts] =
-            [(); 2].map(|()| Table::uniform(nodes, dimension, (dimension as f64).sqrt().recip(), rng));
-        let noise: Vec<_> = (0..nodes).map(|node| (frequency.get(node).unwrap_or(&0.0) + 1.0).powf(0.75)).collect();
-        let total: f32 = noise.iter().sum();
+            [(); 2].map(|()| Parameters::uniform(nodes, dimension, (dimension as f64).sqrt().recip(), rng));
+        let negative_shares: Vec<_> =
+            (0..nodes).map(|node| (frequency.get(node).unwrap_or(&0.0) + 1.0).powf(0.75)).collect();
+        let total: f32 = negative_shares.iter().sum();
         Self {
             centres,
             contexts,
-            noise: noise.iter().map(|odds| odds / total).collect(),
+            negative_shares: negative_shares.iter().map(|odds| odds / total).collect(),
             pairs: Matrix::zeros(nodes, nodes),
         }
     }
@@ -85,7 +86,7 @@ impl SkipGram {
     fn step(&mut self, rate: f32) {
         let (pairs, totals) = (&self.pairs, self.pairs.row_sums());
         let [_, for_centres, for_contexts] = gradients(&self.centres.values, &self.contexts.values, |a, b, dot| {
-            (pairs[[a, b]] + NEGATIVES * totals[a] * self.noise[b]) * sigmoid(dot) - pairs[[a, b]]
+            (pairs[[a, b]] + NEGATIVES * totals[a] * self.negative_shares[b]) * sigmoid(dot) - pairs[[a, b]]
         });
         self.centres.adam(&for_centres, rate);
         self.contexts.adam(&for_contexts, rate);
@@ -95,7 +96,7 @@ impl SkipGram {
 
 /// Each epoch, every one of the first `starts` nodes that has an edge begins `walks` walks, shared among `graphs`.
 pub fn on_walks(
-    graphs: &[Paths],
+    graphs: &[WalkGraph],
     starts: usize,
     walks: usize,
     frequency: &[f32],
@@ -104,7 +105,7 @@ pub fn on_walks(
 ) -> Matrix {
     let mut model = SkipGram::new(graphs[0].0.len(), frequency, schedule.dimension, rng);
     let connected = |paths| (0..starts).map(move |node| (paths, node));
-    let starts: Vec<(&Paths, usize)> =
+    let starts: Vec<(&WalkGraph, usize)> =
         graphs.iter().flat_map(connected).filter(|(paths, node)| paths.0[*node].is_some()).collect();
     let mut plan = starts.repeat(walks.div_ceil(graphs.len()));
     let batches = (plan.len() * (WALK - WINDOW + 1)).div_ceil(schedule.batch_size).max(1);

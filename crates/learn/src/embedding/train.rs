@@ -13,12 +13,12 @@ use super::declaration::{Declaration, Model};
 use super::descent::{Schedule, glove, lightgcn};
 use super::graph::Graph;
 use super::model::Embedding;
-use super::skip_gram::{Paths, item2vec, on_walks};
+use super::skip_gram::{WalkGraph, item2vec, on_walks};
 use super::{encoder, factorise, ials};
 use crate::completion::{self, check_size};
 use crate::matrix::{Matrix, diverged};
 use crate::random::Random;
-use crate::training::{Job, Outcome, Trained};
+use crate::training::{Job, RunResult, Trained};
 
 /// A declaration, and what it needs besides the corpus.
 pub struct Plan {
@@ -66,7 +66,7 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
         let help = "it needs two ingredients that are together in two training records";
         return Err(Error::input("the corpus is too small to train on", help));
     }
-    let (vectors, weights) = Material { plan, vocabulary, records: &records, graph: &graph }.fit(declaration)?;
+    let (vectors, weights) = TrainingData { plan, vocabulary, records: &records, graph: &graph }.fit(declaration)?;
     if !vectors.is_finite() {
         return Err(diverged());
     }
@@ -91,20 +91,20 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
     let is_scored = declaration.hold_out && completion::save_cases(job, &sets)?;
     let scores =
         if is_scored { completion::held_out_scores(&embedding.into(), job.folder, &frequency)? } else { Vec::new() };
-    let outcome = Outcome { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
-    let mut manifest = job.manifest(&declaration.model.name(), declaration, outcome)?;
+    let result = RunResult { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
+    let mut manifest = job.manifest(&declaration.model.name(), declaration, result)?;
     manifest.training.base_model = plan.base_model.clone();
     Ok(Trained { manifest, checks })
 }
 
-struct Material<'a> {
+struct TrainingData<'a> {
     plan: &'a Plan,
     vocabulary: &'a Vocabulary,
     records: &'a [&'a [Ingredient]],
     graph: &'a Graph,
 }
 
-impl Material<'_> {
+impl TrainingData<'_> {
     /// The vectors, and the model's own weights if it has a score of its own.
     fn fit(&self, declaration: &Declaration) -> Result<(Matrix, Option<Matrix>)> {
         let Self { plan, records, graph, .. } = *self;
@@ -119,7 +119,7 @@ impl Material<'_> {
             (graph.size(), &graph.frequency(), &mut Random::seed_from_u64(declaration.seed.into()));
         let chemistry = || plan.chemistry.as_ref().ok_or_else(|| plan.lacks_chemistry());
         let part = |index: usize| self.part(&declaration.parts()[index]);
-        let mut walk = |graphs: &[Paths], starts| on_walks(graphs, starts, walks, frequency, schedule, rng);
+        let mut walk = |graphs: &[WalkGraph], starts| on_walks(graphs, starts, walks, frequency, schedule, rng);
         let vectors = match declaration.model {
             Model::Ease => {
                 let weights = factorise::ease(graph, ridge)?;
@@ -128,9 +128,11 @@ impl Material<'_> {
             Model::SvdPpmi => factorise::svd_ppmi(graph, dimension)?,
             Model::Sgc => factorise::sgc(graph, dimension)?,
             Model::ChemSvd => factorise::chem_svd(chemistry()?, size, dimension)?,
-            Model::SgnsCooc => walk(&[Paths::through(graph, None)], size),
-            Model::SgnsCore => walk(&[Paths::through(graph, Some(chemistry()?))], size + chemistry()?.compounds.len()),
-            Model::SgnsChem => walk(&Paths::by_class(chemistry()?, size), size),
+            Model::SgnsCooc => walk(&[WalkGraph::through(graph, None)], size),
+            Model::SgnsCore => {
+                walk(&[WalkGraph::through(graph, Some(chemistry()?))], size + chemistry()?.compounds.len())
+            }
+            Model::SgnsChem => walk(&WalkGraph::by_class(chemistry()?, size), size),
             Model::Item2vec => item2vec(records, frequency, schedule, rng),
             Model::Glove => glove(graph, schedule, rng),
             Model::Lightgcn => lightgcn(graph, schedule, rng),

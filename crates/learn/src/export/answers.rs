@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{CONFIG, WEIGHTS};
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 use crate::package::{TOLERANCE, VERIFICATION, hash};
 use crate::text::{Answer, TextModel};
 
@@ -27,7 +27,7 @@ impl Document for Answers {
 }
 
 /// Writes what `trained` answers into the package in `folder`.
-pub fn record(trained: &dyn TextModel, manifest: &Manifest, folder: &Path) -> Result<()> {
+pub fn record(trained: &dyn TextModel, manifest: &TrainingManifest, folder: &Path) -> Result<()> {
     let answers = Answers {
         corpus_sha256: manifest.corpus_sha256,
         config_sha256: Sha256::of(document::read_bytes(&folder.join(CONFIG))?),

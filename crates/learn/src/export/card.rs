@@ -7,11 +7,11 @@ use docket_base::{Result, document};
 
 use super::verification::Verification;
 use crate::files::CONFIG;
-use crate::package::{CardText, Part, VERIFICATION, score_table};
+use crate::package::{CardText, ExportInput, VERIFICATION, score_table};
 use crate::predictor::Config;
 use crate::ranker::{EVALUATION, Policy};
 
-pub fn of_predictor(ranker: Option<&Part>, package: &Path) -> Result<CardText> {
+pub fn of_predictor(ranker: Option<&ExportInput>, package: &Path) -> Result<CardText> {
     let verification: Verification = document::read_json(&package.join(VERIFICATION))?;
     let example = &verification.predictions[0];
     let suggested: Vec<_> = example.top.iter().take(5).map(|suggestion| suggestion.ingredient.as_str()).collect();
@@ -38,7 +38,7 @@ pub fn of_predictor(ranker: Option<&Part>, package: &Path) -> Result<CardText> {
     })
 }
 
-fn search_section(ranker: &Part) -> Result<String> {
+fn search_section(ranker: &ExportInput) -> Result<String> {
     let training = &ranker.manifest.training;
     Ok(format!(
         "

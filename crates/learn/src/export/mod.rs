@@ -12,7 +12,7 @@ use docket_receipt::{Check, CheckName, Inventory, changes, facts};
 
 use crate::files::{CONFIG, WEIGHTS};
 use crate::manifest::MANIFEST;
-use crate::package::{CARD, LICENSE, VERIFICATION, check_license, copy, render_card, write_terms};
+use crate::package::{CARD, LICENSE, VERIFICATION, check_license, copy, render_card, write_license};
 use crate::registry::load_text_model;
 use crate::text::TextModel;
 use crate::{predictor, ranker};
@@ -23,7 +23,7 @@ pub use search::CatalogSummary;
 pub(crate) use search::RANKER_MANIFEST;
 pub use verification::Verification;
 
-pub use crate::package::{Part, is_package};
+pub use crate::package::{ExportInput, is_package};
 
 pub struct Exported {
     pub facts: facts::Export,
@@ -31,7 +31,7 @@ pub struct Exported {
 }
 
 /// Writes a package into `folder`, which must be empty.
-pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
+pub fn export(parts: &[ExportInput], folder: &Path) -> Result<Exported> {
     parts.iter().try_for_each(|part| check_license(&part.manifest.training))?;
     let (checks, preserved) = match parts {
         [run]
@@ -53,7 +53,7 @@ pub fn export(parts: &[Part], folder: &Path) -> Result<Exported> {
 }
 
 /// Returns the checks, and the files that were kept from an earlier package.
-fn write_ingredient_models(parts: &[Part], folder: &Path) -> Result<(Vec<Check>, Inventory)> {
+fn write_ingredient_models(parts: &[ExportInput], folder: &Path) -> Result<(Vec<Check>, Inventory)> {
     let of_kind = |kind: &str| parts.iter().filter(|part| part.manifest.training.model == kind).collect::<Vec<_>>();
     let (model, ranker) = match (&of_kind(predictor::MODEL)[..], &of_kind(ranker::MODEL)[..]) {
         ([model], []) if model.exported.is_none() => (*model, None),
@@ -92,20 +92,20 @@ pub fn check(folder: &Path) -> Result<Vec<Check>> {
     Ok([verification::check(folder)?, if has_ranker { ranker::check(folder)? } else { Vec::new() }].concat())
 }
 
-fn write_predictor(run: &Part, folder: &Path) -> Result<Vec<Check>> {
+fn write_predictor(run: &ExportInput, folder: &Path) -> Result<Vec<Check>> {
     [CONFIG, MANIFEST].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
     let predictor = predictor::Predictor::load(&run.folder)?;
     predictor.checkpoint()?.write(&folder.join(WEIGHTS))?;
     let verification = Verification::make(&predictor, &run.manifest, folder)?;
     document::write_json(&folder.join(VERIFICATION), &verification)?;
-    write_terms(run, "The predictor's weights", folder)?;
+    write_license(run, "The predictor's weights", folder)?;
     Ok(verification.checks)
 }
 
-fn write_text_model(run: &Part, model: &dyn TextModel, folder: &Path) -> Result<Vec<Check>> {
+fn write_text_model(run: &ExportInput, model: &dyn TextModel, folder: &Path) -> Result<Vec<Check>> {
     [CONFIG, WEIGHTS, MANIFEST].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
     answers::record(model, &run.manifest, folder)?;
-    write_terms(run, "The model's weights", folder)?;
+    write_license(run, "The model's weights", folder)?;
     output::create(&folder.join(CARD), render_card(run, &model.card()))?;
     check(folder)
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::MANIFEST;
-use crate::package::{Part, copy, write_release_policy};
+use crate::package::{ExportInput, copy, write_release_policy};
 use crate::ranker::{self, EVALUATION, MIN_LIVE_QUERIES, POLICY_FILES, Policy, Report, SEARCH_CONFIG};
 
 pub(crate) const RANKER_MANIFEST: &str = "recipe_training.json";
@@ -27,7 +27,7 @@ impl Document for CatalogSummary {
     const SCHEMA: &'static str = "recipe-catalog.v1";
 }
 
-pub fn write_ranker(run: &Part, model: &Part, folder: &Path) -> Result<Vec<Check>> {
+pub fn write_ranker(run: &ExportInput, model: &ExportInput, folder: &Path) -> Result<Vec<Check>> {
     copy(&run.folder.join(MANIFEST), &folder.join(RANKER_MANIFEST))?;
     [SEARCH_CONFIG, EVALUATION].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
     for policy in Policy::LEARNED {

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{CONFIG, WEIGHTS};
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 use crate::package::{TOLERANCE, VERIFICATION, hash};
 use crate::predictor::{Predictor, Suggestion};
 use crate::random::Random;
@@ -44,7 +44,7 @@ pub struct Prediction {
 
 impl Verification {
     /// Loads the package in `folder` and compares it with `trained`.
-    pub(super) fn make(trained: &Predictor, manifest: &Manifest, folder: &Path) -> Result<Self> {
+    pub(super) fn make(trained: &Predictor, manifest: &TrainingManifest, folder: &Path) -> Result<Self> {
         let reloaded = Predictor::load(folder)?;
         let checkpoint = reloaded.checkpoint()?;
         let (mut ids, mut rng): (Vec<_>, _) =

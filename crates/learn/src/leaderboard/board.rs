@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bootstrap::Resampled;
-use crate::completion::{Cases, Contestant, Course, NON_STAPLE, Scoring, hits, mrr, recall_of};
+use crate::completion::{Cases, Entry, EvalSet, NON_STAPLE, Scoring, hits, mrr, recall_of};
 use crate::statistics::{Gain, mean};
 
 /// The standings on one file of cases.
@@ -18,11 +18,12 @@ pub(super) struct Board {
     /// By the first model's training records.
     pub popularity: Option<Measure>,
     /// Best first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Standing>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub(super) struct Entry {
+#[schemars(rename = "Entry")]
+pub(super) struct Standing {
     pub name: String,
     /// As its run recorded them.
     pub training_seconds: Option<f64>,
@@ -70,14 +71,14 @@ impl Measure {
 }
 
 impl Board {
-    pub fn new(course: &Course, cases: &Cases, contestants: &[Contestant]) -> Result<Self> {
-        let bar = progress::steps("scoring", contestants.len() as u64);
+    pub fn new(eval_set: &EvalSet, cases: &Cases, entries: &[Entry]) -> Result<Self> {
+        let bar = progress::steps("scoring", entries.len() as u64);
         let ranked: Vec<_> =
-            bar.wrap_iter(contestants.iter()).map(|it| course.ranks(it, cases)).collect::<Result<_>>()?;
+            bar.wrap_iter(entries.iter()).map(|it| eval_set.ranks(it, cases)).collect::<Result<_>>()?;
         let series = ranked.iter().flatten().map(|(_, ranks)| ranks).chain(&cases.popularity);
         let mut recalls = Resampled::together(&series.map(|ranks| hits(ranks, 10.0)).collect::<Vec<_>>()).into_iter();
-        let mut field: Vec<_> = (contestants.iter().zip(&ranked))
-            .map(|(contestant, ranks)| (contestant, ranks, recalls.by_ref().take(ranks.len()).collect::<Vec<_>>()))
+        let mut field: Vec<_> = (entries.iter().zip(&ranked))
+            .map(|(entry, ranks)| (entry, ranks, recalls.by_ref().take(ranks.len()).collect::<Vec<_>>()))
             .collect();
         let control = recalls.next();
         field.sort_by(|one, other| other.2[0].mean.total_cmp(&one.2[0].mean));
@@ -87,9 +88,9 @@ impl Board {
             measure: Measure::new(cases, ranks, recall),
             lift: control.as_ref().map(|control| recall.over(control)),
         };
-        let entries = field.iter().map(|(contestant, ranks, recalls)| Entry {
-            name: contestant.name.replace(char::is_control, " "),
-            training_seconds: contestant.manifest.as_ref().map(|manifest| manifest.training.seconds),
+        let standings = field.iter().map(|(entry, ranks, recalls)| Standing {
+            name: entry.name.replace(char::is_control, " "),
+            training_seconds: entry.manifest.as_ref().map(|manifest| manifest.training.seconds),
             to_leader: recalls[0].over(&field[0].2[0]),
             scorings: ranks.iter().zip(recalls).map(scored).collect(),
         });
@@ -102,7 +103,7 @@ impl Board {
                 .as_ref()
                 .zip(control.as_ref())
                 .map(|(ranks, it)| Measure::new(cases, ranks, it)),
-            entries: entries.collect(),
+            entries: standings.collect(),
         })
     }
 

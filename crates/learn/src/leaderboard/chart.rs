@@ -19,7 +19,7 @@ pub fn chart(boards: &[Board], generated: bool) -> String {
     let height = |board: &Board| HEAD + ROW * board.entries.len() as f64 + FOOT;
     let top = |count: usize| boards[..count].iter().map(height).sum::<f64>();
     let measures = boards.iter().flat_map(|board| {
-        board.entries.iter().flat_map(|entry| &entry.scorings).map(|it| &it.measure).chain(&board.popularity)
+        board.entries.iter().flat_map(|standing| &standing.scorings).map(|it| &it.measure).chain(&board.popularity)
     });
     let tenths = (10.0 * measures.map(|measure| measure.interval_95[1]).fold(0.1, f64::max)).ceil() as u8;
     let svg = html! {
@@ -54,18 +54,18 @@ fn panel(board: &Board, generated: bool, tenths: u8) -> Markup {
             line x1=(x(recall)) x2=(x(recall)) y1=(HEAD - 4.0) y2=(bottom) stroke=(GREY) stroke-dasharray="4 3" {}
             text x=(x(recall)) y=(HEAD - 9.0) text-anchor="middle" fill=(GREY) { (format!("popularity {recall:.3}")) }
         }
-        @for (number, entry) in board.entries.iter().enumerate() {
+        @for (number, standing) in board.entries.iter().enumerate() {
             @let y = HEAD + ROW * (number as f64 + 0.5);
             @if number % 2 == 0 { rect x="8" y=(y - ROW / 2.0) width=(WIDTH - 16.0) height=(ROW) fill-opacity="0.04" {} }
-            text x=(LEFT - 12.0) y=(y + 4.0) text-anchor="end" { title { (entry.name) } (shortened(&entry.name)) }
-            @for scored in &entry.scorings {
+            text x=(LEFT - 12.0) y=(y + 4.0) text-anchor="end" { title { (standing.name) } (shortened(&standing.name)) }
+            @for scored in &standing.scorings {
                 // Apart, so that equal scores do not hide each other.
                 @let y = y + 6.0 * (f64::from(scored.scoring as u8) - 1.0);
                 @let [low, high] = scored.measure.interval_95.map(x);
                 path d=(format!("M{low} {y}H{high}M{low} {}v6M{high} {}v6", y - 3.0, y - 3.0)) stroke=(GREY) {}
                 (mark(scored.scoring, x(scored.measure.recall_at_10), y))
             }
-            text x=(WIDTH - 16.0) y=(y + 4.0) text-anchor="end" { (format!("{:.3}", entry.scorings[0].measure.recall_at_10)) }
+            text x=(WIDTH - 16.0) y=(y + 4.0) text-anchor="end" { (format!("{:.3}", standing.scorings[0].measure.recall_at_10)) }
         }
     }
 }

@@ -3,11 +3,11 @@
 mod board;
 mod bootstrap;
 mod chart;
+mod external;
 mod load;
-mod outside;
 mod report;
 mod table;
 
-pub use crate::completion::{Contestant, Course, Scoring};
-pub use load::{holds_vectors, load_contestant};
+pub use crate::completion::{Entry, EvalSet, Scoring};
+pub use load::{holds_vectors, load_entry};
 pub use report::Leaderboard;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::board::Board;
 use super::{chart, table};
-use crate::completion::{Contestant, Course};
+use crate::completion::{Entry, EvalSet};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Leaderboard {
@@ -23,9 +23,9 @@ impl Document for Leaderboard {
 
 impl Leaderboard {
     /// There must be a contestant.
-    pub fn new(course: &Course, contestants: &[Contestant]) -> Result<Self> {
-        let boards = course.files.iter().map(|cases| Board::new(course, cases, contestants));
-        Ok(Self { generated: course.generated, boards: boards.collect::<Result<_>>()? })
+    pub fn new(eval_set: &EvalSet, entries: &[Entry]) -> Result<Self> {
+        let boards = eval_set.files.iter().map(|cases| Board::new(eval_set, cases, entries));
+        Ok(Self { generated: eval_set.generated, boards: boards.collect::<Result<_>>()? })
     }
 
     /// Tables that read well as plain text and as Markdown.

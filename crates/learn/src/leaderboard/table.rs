@@ -3,7 +3,7 @@
 use docket_base::markdown::plain;
 use docket_base::progress::counted;
 
-use super::board::{Board, Entry, Measure};
+use super::board::{Board, Measure, Standing};
 use crate::completion::Scoring;
 use crate::statistics::Gain;
 
@@ -18,11 +18,11 @@ fn gain(Gain { mean, interval_95: [low, high] }: Gain) -> String {
     format!("{mean:+.3} ({low:+.3}, {high:+.3})")
 }
 
-fn row(name: &str, measure: &Measure, entry: Option<&Entry>) -> Vec<String> {
+fn row(name: &str, measure: &Measure, standing: Option<&Standing>) -> Vec<String> {
     let recall = |scoring| {
         share(
-            entry
-                .and_then(|entry| entry.scorings.iter().find(|it| it.scoring == scoring))
+            standing
+                .and_then(|standing| standing.scorings.iter().find(|it| it.scoring == scoring))
                 .map(|it| it.measure.recall_at_10),
         )
     };
@@ -34,9 +34,12 @@ fn row(name: &str, measure: &Measure, entry: Option<&Entry>) -> Vec<String> {
         recall(Scoring::Native),
         share(measure.non_staple_recall_at_10),
         share(Some(measure.mrr)),
-        entry.and_then(|entry| entry.scorings[0].lift).map(gain).unwrap_or_default(),
-        entry.map(|entry| gain(entry.to_leader)).unwrap_or_default(),
-        entry.and_then(|entry| entry.training_seconds).map(|seconds| format!("{seconds:.1}")).unwrap_or_default(),
+        standing.and_then(|standing| standing.scorings[0].lift).map(gain).unwrap_or_default(),
+        standing.map(|standing| gain(standing.to_leader)).unwrap_or_default(),
+        standing
+            .and_then(|standing| standing.training_seconds)
+            .map(|seconds| format!("{seconds:.1}"))
+            .unwrap_or_default(),
     ]
 }
 

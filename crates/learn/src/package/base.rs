@@ -3,7 +3,7 @@
 use docket_base::{Error, Result};
 use docket_receipt::facts::Training;
 
-use super::terms::LICENSE;
+use super::license::LICENSE;
 
 /// Licences that let an adaptation go out under the package's.
 const COMPATIBLE: [&str; 8] =

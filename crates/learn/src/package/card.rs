@@ -8,8 +8,8 @@ use docket_receipt::facts::{Corpus, Score};
 
 use super::base::{self, code};
 use super::files::VERIFICATION;
-use super::part::Part;
-use super::terms::LICENSE;
+use super::input::ExportInput;
+use super::license::LICENSE;
 
 const MOST_SOURCES: usize = 30;
 
@@ -30,7 +30,7 @@ pub(crate) struct CardText {
     pub limits: &'static str,
 }
 
-pub fn render_card(model: &Part, text: &CardText) -> String {
+pub fn render_card(model: &ExportInput, text: &CardText) -> String {
     let (training, corpus) = (&model.manifest.training, &model.corpus);
     let CardText { title, tag, summary, usage, scoring, more, limits } = text;
     let quality = if training.scores.is_empty() {

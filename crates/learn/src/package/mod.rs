@@ -3,12 +3,12 @@
 mod base;
 mod card;
 mod files;
-mod part;
-mod terms;
+mod input;
+mod license;
 
 pub(crate) use base::check_license;
 pub(crate) use card::{CardText, render_card, score_table};
 pub use files::is_package;
 pub(crate) use files::{CARD, TOLERANCE, VERIFICATION, copy, hash};
-pub use part::Part;
-pub(crate) use terms::{LICENSE, ReleasePolicy, write_release_policy, write_terms};
+pub use input::ExportInput;
+pub(crate) use license::{LICENSE, ReleasePolicy, write_license, write_release_policy};

@@ -9,32 +9,32 @@ use docket_search::Sets;
 
 use super::model::Predictor;
 use super::network::Network;
-use crate::completion::{self, Cases, Known, draw, rank, save_cases, test_files};
-use crate::layers::{Noise, to_host};
+use crate::completion::{self, Cases, EncodedCase, draw, rank, save_cases, test_files};
+use crate::layers::{Dropout, to_host};
 use crate::scores::Evaluation;
 use crate::training::Job;
 
 const CURVE_CASES: usize = 2_000;
 
 /// Few enough validation cases to score after every epoch.
-pub(super) fn for_the_curve(job: &Job, sets: &Sets) -> Vec<Known> {
+pub(super) fn for_the_curve(job: &Job, sets: &Sets) -> Vec<EncodedCase> {
     let mut cases = draw(job, sets, Split::Validation, CURVE_CASES);
     cases.sort_by_key(|(_, context)| context.len());
     cases
 }
 
-fn ranks(network: &Network, cases: &[Known]) -> Result<Vec<f64>> {
+fn ranks(network: &Network, cases: &[EncodedCase]) -> Result<Vec<f64>> {
     let mut ranks = Vec::new();
     for batch in cases.chunks(256) {
         let contexts: Vec<_> = batch.iter().map(|(_, context)| &context[..]).collect();
-        let logits = to_host(network.forward(&contexts, &mut Noise::off()))?;
+        let logits = to_host(network.forward(&contexts, &mut Dropout::off()))?;
         ranks.extend(logits.chunks(logits.len() / batch.len()).zip(batch).map(|(logits, case)| rank(logits, case)));
     }
     Ok(ranks)
 }
 
 /// Recall@10, if there are any cases.
-pub(super) fn recall(network: &Network, cases: &[Known]) -> Result<Option<f64>> {
+pub(super) fn recall(network: &Network, cases: &[EncodedCase]) -> Result<Option<f64>> {
     (!cases.is_empty()).then(|| Ok(completion::recall(&ranks(network, cases)?))).transpose()
 }
 

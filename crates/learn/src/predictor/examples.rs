@@ -9,11 +9,11 @@ use crate::layers::{RULED_OUT, cross_entropy, floats, integers};
 use crate::random::Random;
 
 /// A row, and how many of its ingredients it shows.
-pub(super) type Showing = (usize, usize);
+pub(super) type PlannedExample = (usize, usize);
 
 /// One epoch's rows, to be cut into batches.
-pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<Showing> {
-    let showing = |&row: &usize| {
+pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<PlannedExample> {
+    let planned = |&row: &usize| {
         let others = sets.get(row).len() - 1;
         if others < 2 || !rng.random_bool(declaration.short_contexts) {
             return (row, others);
@@ -21,7 +21,7 @@ pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: 
         // The lesser of two draws, since cooks type two or three ingredients more often than seven.
         (row, rng.random_range(1..others).min(rng.random_range(1..others)))
     };
-    let mut plan: Vec<_> = rows.iter().map(showing).collect();
+    let mut plan: Vec<_> = rows.iter().map(planned).collect();
     // The corpus keeps like sets together, so even the reference's fixed batches need one shuffle.
     match declaration.protocol {
         Protocol::Mended => plan.shuffle(rng),
@@ -42,7 +42,7 @@ pub(super) struct Example {
 }
 
 impl Example {
-    pub fn new((row, shown): Showing, sets: &Sets, rng: &mut Random) -> Self {
+    pub fn new((row, shown): PlannedExample, sets: &Sets, rng: &mut Random) -> Self {
         let mut shuffled = sets.get(row).to_vec();
         shuffled.shuffle(rng);
         Self { row, shuffled, shown }

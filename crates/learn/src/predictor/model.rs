@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::declaration::MODEL;
 use super::network::{Architecture, Network};
-use crate::checkpoint::{Checkpoint, unfit};
+use crate::checkpoint::{Checkpoint, weights_error};
 use crate::files::{CONFIG, WEIGHTS};
-use crate::layers::{Init, Noise, to_host};
+use crate::layers::{Dropout, Init, to_host};
 use crate::manifest::expect_kind;
 use crate::random::Random;
 
@@ -64,7 +64,7 @@ impl Predictor {
         let (vocabulary, checkpoint) = (Vocabulary::new(vocabulary, config.display())?, Checkpoint::read(&weights)?);
         // Before any memory is spent on the config's word.
         if architecture.least_parameters(vocabulary.size()) > 2 * checkpoint.parameters() {
-            return Err(unfit(&weights, format!("it has far fewer parameters than {CONFIG} calls for")));
+            return Err(weights_error(&weights, format!("it has far fewer parameters than {CONFIG} calls for")));
         }
         let mut init = Init { rng: Random::seed_from_u64(0), device: &Device::flex() };
         let network = checkpoint.fill(Network::new(&architecture, vocabulary.size(), &mut init), ROOT, &weights)?;
@@ -77,7 +77,7 @@ impl Predictor {
 
     /// One row of logits for each context.
     pub(crate) fn logits(&self, contexts: &[&[Ingredient]]) -> Result<Vec<f32>> {
-        to_host(self.network.forward(contexts, &mut Noise::off()))
+        to_host(self.network.forward(contexts, &mut Dropout::off()))
     }
 
     /// The `top` ingredients outside `context`, ties by lower id.

@@ -13,7 +13,7 @@ use docket_search::Ingredient;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::{Dense, Init, Noise, Norm, RULED_OUT, affine, floats, integers};
+use crate::layers::{Dense, Dropout, Init, LayerNorm, RULED_OUT, affine, floats, integers};
 
 const MAX_PARAMETERS: u64 = 250_000_000;
 /// Far beyond any trained score, and small enough that sums of such weights stay finite.
@@ -66,7 +66,7 @@ impl Architecture {
 pub struct Network {
     tok: Table,
     enc: Encoder,
-    norm: Norm,
+    norm: LayerNorm,
     head: Option<Param<Tensor<2>>>,
     pub bias: Param<Tensor<1>>,
 }
@@ -87,8 +87,8 @@ struct Layer {
     self_attn: Attention,
     linear1: Dense,
     linear2: Dense,
-    norm1: Norm,
-    norm2: Norm,
+    norm1: LayerNorm,
+    norm2: LayerNorm,
 }
 
 #[derive(Module, Debug)]
@@ -101,7 +101,7 @@ struct Attention {
 }
 
 /// A batch's tokens: the mask and then the context, padded to one length.
-struct Tokens {
+struct TokenBatch {
     batch: usize,
     length: usize,
     /// The table rows that occur.
@@ -112,7 +112,7 @@ struct Tokens {
     padding: Option<Tensor<2>>,
 }
 
-impl Tokens {
+impl TokenBatch {
     fn new(contexts: &[&[Ingredient]], mask: usize, device: &Device) -> Self {
         let (batch, length) = (contexts.len(), 1 + contexts.iter().map(|context| context.len()).max().unwrap_or(0));
         let (mut distinct, mut place_of) = (vec![mask as i32], vec![0; mask]);
@@ -172,35 +172,35 @@ impl Network {
     }
 
     /// Logits over the vocabulary, one row for each context.
-    pub fn forward(&self, contexts: &[&[Ingredient]], noise: &mut Noise) -> Tensor<2> {
+    pub fn forward(&self, contexts: &[&[Ingredient]], dropout: &mut Dropout) -> Tensor<2> {
         let table = self.tok.weight.val();
         let vocabulary = table.dims()[0] - 1;
-        let tokens = Tokens::new(contexts, vocabulary, &table.device());
+        let tokens = TokenBatch::new(contexts, vocabulary, &table.device());
         let embeddings = table.clone().select(0, tokens.distinct.clone());
         let x = match &self.enc.layers[..] {
             [only] => {
                 let attended = only.self_attn.pooled(only.norm1.forward(embeddings.clone()), &tokens);
-                only.finish(embeddings.narrow(0, 0, 1), attended, noise)
+                only.finish(embeddings.narrow(0, 0, 1), attended, dropout)
             }
-            layers => Self::encode(layers, embeddings, &tokens, noise),
+            layers => Self::encode(layers, embeddings, &tokens, dropout),
         };
         let head = self.head.as_ref().map_or_else(|| table.narrow(0, 0, vocabulary), Param::val);
         affine(self.norm.forward(x), head, self.bias.val())
     }
 
     /// The stream at each mask, after two layers or more.
-    fn encode(layers: &[Layer], embeddings: Tensor<2>, tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
+    fn encode(layers: &[Layer], embeddings: Tensor<2>, tokens: &TokenBatch, dropout: &mut Dropout) -> Tensor<2> {
         let mut x = embeddings.clone().select(0, tokens.places.clone());
         for (depth, layer) in layers.iter().enumerate() {
             let attention = &layer.self_attn;
             x = if depth + 1 == layers.len() {
-                let attended = attention.at_mask(layer.norm1.forward(x.clone()), tokens, noise);
-                layer.finish(tokens.at_mask(x), attended, noise)
+                let attended = attention.at_mask(layer.norm1.forward(x.clone()), tokens, dropout);
+                layer.finish(tokens.at_mask(x), attended, dropout)
             } else {
                 let normed = layer.norm1.forward(if depth == 0 { embeddings.clone() } else { x.clone() });
                 let spread = |rows: Tensor<2>| if depth == 0 { rows.select(0, tokens.places.clone()) } else { rows };
                 let projected = [0, 1, 2].map(|part| spread(attention.project(normed.clone(), part)));
-                layer.finish(x, attention.everywhere(projected, tokens, noise), noise)
+                layer.finish(x, attention.everywhere(projected, tokens, dropout), dropout)
             };
         }
         x
@@ -225,10 +225,10 @@ impl Layer {
     }
 
     /// Adds the attended values to the stream, and then the feed-forward block.
-    fn finish(&self, x: Tensor<2>, attended: Tensor<2>, noise: &mut Noise) -> Tensor<2> {
-        let x = noise.drop(self.self_attn.out_proj.forward(attended)) + x;
-        let hidden = noise.drop(gelu(self.linear1.forward(self.norm2.forward(x.clone()))));
-        noise.drop(self.linear2.forward(hidden)) + x
+    fn finish(&self, x: Tensor<2>, attended: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
+        let x = dropout.apply(self.self_attn.out_proj.forward(attended)) + x;
+        let hidden = dropout.apply(gelu(self.linear1.forward(self.norm2.forward(x.clone()))));
+        dropout.apply(self.linear2.forward(hidden)) + x
     }
 }
 
@@ -248,26 +248,26 @@ impl Attention {
     }
 
     /// Attention weights from products of shape [batch, heads, queries, keys].
-    fn weigh(&self, products: Tensor<4>, head_width: usize, tokens: &Tokens, noise: &mut Noise) -> Tensor<4> {
+    fn weigh(&self, products: Tensor<4>, head_width: usize, tokens: &TokenBatch, dropout: &mut Dropout) -> Tensor<4> {
         let mut scores = products / (head_width as f32).sqrt();
         if let Some(padding) = &tokens.padding {
             scores = scores + padding.clone().reshape([tokens.batch, 1, 1, tokens.length]);
         }
-        noise.drop(softmax(scores, 3))
+        dropout.apply(softmax(scores, 3))
     }
 
-    fn everywhere(&self, projected: [Tensor<2>; 3], tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
+    fn everywhere(&self, projected: [Tensor<2>; 3], tokens: &TokenBatch, dropout: &mut Dropout) -> Tensor<2> {
         let [positions, width] = projected[0].dims();
         let head_width = width / self.heads;
         let [queries, keys, values] =
             projected.map(|x| x.reshape([tokens.batch, tokens.length, self.heads, head_width]).swap_dims(1, 2));
-        let weights = self.weigh(queries.matmul(keys.transpose()), head_width, tokens, noise);
+        let weights = self.weigh(queries.matmul(keys.transpose()), head_width, tokens, dropout);
         weights.matmul(values).swap_dims(1, 2).reshape([positions, width])
     }
 
     /// Attention at the mask in a first layer, from one row for each distinct token, the mask's first. The query is
     /// the same for every context, so weights and values are found once for each token. It has no dropout.
-    fn pooled(&self, x: Tensor<2>, tokens: &Tokens) -> Tensor<2> {
+    fn pooled(&self, x: Tensor<2>, tokens: &TokenBatch) -> Tensor<2> {
         let ([rows, width], heads) = (x.dims(), self.heads);
         let head_width = width / heads;
         let query = self.project(x.clone().narrow(0, 0, 1), 0).reshape([heads, 1, head_width]);
@@ -283,7 +283,7 @@ impl Attention {
 
     /// For one query, the key matrix folds into the query and the value matrix applies after the weighted sum, so
     /// neither meets every position. The key bias adds the same to all scores and drops out.
-    fn at_mask(&self, x: Tensor<2>, tokens: &Tokens, noise: &mut Noise) -> Tensor<2> {
+    fn at_mask(&self, x: Tensor<2>, tokens: &TokenBatch, dropout: &mut Dropout) -> Tensor<2> {
         let (batch, heads, width) = (tokens.batch, self.heads, x.dims()[1]);
         let head_width = width / heads;
         let by_head = |weight: Tensor<2>| weight.reshape([heads, head_width, width]);
@@ -291,8 +291,9 @@ impl Attention {
         let query = self.project(tokens.at_mask(x.clone()), 0).reshape([batch, heads, head_width]);
         let query = query.swap_dims(0, 1).matmul(by_head(key_weight)).swap_dims(0, 1);
         let x = x.reshape([batch, tokens.length, width]);
-        let weights: Tensor<3> =
-            self.weigh(query.matmul(x.clone().transpose()).unsqueeze_dim(2), head_width, tokens, noise).squeeze_dim(2);
+        let weights: Tensor<3> = self
+            .weigh(query.matmul(x.clone().transpose()).unsqueeze_dim(2), head_width, tokens, dropout)
+            .squeeze_dim(2);
         let values =
             weights.clone().matmul(x).swap_dims(0, 1).matmul(by_head(value_weight).transpose()).swap_dims(0, 1);
         // After dropout the weights no longer sum to one.
@@ -316,8 +317,8 @@ mod tests {
         let mut x = table.clone().select(0, integers(ids, [context.len() + 1], &device));
         for layer in &network.enc.layers {
             let projected = [0, 1, 2].map(|part| layer.self_attn.project(layer.norm1.forward(x.clone()), part));
-            let (tokens, noise) = (Tokens::new(&[context], vocabulary, &device), &mut Noise::off());
-            x = layer.finish(x, layer.self_attn.everywhere(projected, &tokens, noise), noise);
+            let (tokens, dropout) = (TokenBatch::new(&[context], vocabulary, &device), &mut Dropout::off());
+            x = layer.finish(x, layer.self_attn.everywhere(projected, &tokens, dropout), dropout);
         }
         affine(network.norm.forward(x.narrow(0, 0, 1)), table.narrow(0, 0, vocabulary), network.bias.val())
     }
@@ -339,7 +340,7 @@ mod tests {
             let network = weights.fill(network, "", "test".as_ref()).unwrap();
             let plain = contexts.iter().flat_map(|context| to_host(plain_forward(&network, context, 20)).unwrap());
             let gaps: Vec<f32> = plain
-                .zip(to_host(network.forward(&contexts, &mut Noise::off())).unwrap())
+                .zip(to_host(network.forward(&contexts, &mut Dropout::off())).unwrap())
                 .map(|(a, b)| (a - b).abs())
                 .collect();
             assert!(gaps.len() == 80 && gaps.iter().all(|&gap| gap < 1e-4), "{n_layers} layers: {gaps:?}");

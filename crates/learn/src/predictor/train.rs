@@ -8,23 +8,23 @@ use docket_search::Sets;
 
 use super::declaration::{Declaration, MODEL, Protocol};
 use super::evaluate;
-use super::examples::{self, Example, Showing};
+use super::examples::{self, Example, PlannedExample};
 use super::model::{Config, Predictor, ROOT};
 use super::network::Network;
 use crate::checkpoint::Checkpoint;
-use crate::completion::Known;
+use crate::completion::EncodedCase;
 use crate::files::{CONFIG, WEIGHTS};
-use crate::layers::{Init, Noise, floats};
+use crate::layers::{Dropout, Init, floats};
 use crate::random::{Random, stream};
-use crate::training::{Fitted, Job, Lesson, Log, Optimiser, Outcome, Schedule, Trained, coverage, fit};
+use crate::training::{Fitted, Job, Optimiser, RunResult, Schedule, Trained, TrainingLog, TrainingTask, coverage, fit};
 
-struct Trainer<'a> {
+struct PredictorTask<'a> {
     declaration: &'a Declaration,
     job: &'a Job<'a>,
     sets: &'a Sets<'a>,
     rows: Vec<usize>,
     frequency: Vec<u32>,
-    validation: Vec<Known>,
+    validation: Vec<EncodedCase>,
 }
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
@@ -37,29 +37,29 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     }
     let frequency = Sets::collect(rows.iter().map(|&row| sets.get(row))).frequency(vocabulary.size());
     let validation = if declaration.hold_out { evaluate::for_the_curve(job, sets) } else { Vec::new() };
-    let trainer = Trainer { declaration, job, sets, rows, frequency, validation };
+    let task = PredictorTask { declaration, job, sets, rows, frequency, validation };
     let Declaration { seed, epochs, batch_size, checkpoint_seconds, .. } = *declaration;
-    let schedule = Schedule { stage: MODEL, seed, epochs, batch_size, rows: &trainer.rows, checkpoint_seconds };
+    let schedule = Schedule { stage: MODEL, seed, epochs, batch_size, rows: &task.rows, checkpoint_seconds };
     let optimiser = Optimiser::new("training", schedule.steps(), declaration.weight_decay);
-    let Fitted { network, log } = fit(&trainer, &schedule, declaration, job, trainer.first_network(), optimiser)?;
+    let Fitted { network, log } = fit(&task, &schedule, declaration, job, task.first_network(), optimiser)?;
 
     let checkpoint = Checkpoint::of(&network, ROOT)?;
     checkpoint.write(&job.folder.join(WEIGHTS))?;
     let config = Config { architecture: declaration.architecture.clone(), vocabulary: vocabulary.names().to_vec() };
     document::write_json(&job.folder.join(CONFIG), &config)?;
     log.draw(job, "validation recall@10")?;
-    let (predictor, frequency, passes) = (Predictor::load(job.folder)?, trainer.frequency, log.passes());
+    let (predictor, frequency, passes) = (Predictor::load(job.folder)?, task.frequency, log.passes());
     let scores = if declaration.hold_out { evaluate::hold_out(&predictor, job, sets, &frequency)? } else { Vec::new() };
 
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);
     let checks = vec![coverage::check(&passes, if declaration.hold_out { in_split } else { job.receipt.kept })];
-    let outcome = Outcome { parameters: checkpoint.parameters(), passes, scores, ingredient_frequency: frequency };
-    let mut manifest = job.manifest(MODEL, declaration, outcome)?;
-    Log::close([log], &mut manifest)?;
+    let result = RunResult { parameters: checkpoint.parameters(), passes, scores, ingredient_frequency: frequency };
+    let mut manifest = job.manifest(MODEL, declaration, result)?;
+    TrainingLog::close([log], &mut manifest)?;
     Ok(Trained { manifest, checks })
 }
 
-impl Trainer<'_> {
+impl PredictorTask<'_> {
     fn first_network(&self) -> Network {
         let Self { declaration, frequency, .. } = self;
         let device = self.job.hardware.device.clone().autodiff();
@@ -75,19 +75,19 @@ impl Trainer<'_> {
     }
 }
 
-impl Lesson for Trainer<'_> {
+impl TrainingTask for PredictorTask<'_> {
     type Network = Network;
-    type Item = Showing;
+    type Item = PlannedExample;
     type Example = Example;
 
-    const LEAST_SHARE: usize = 32;
+    const MIN_EXAMPLES_PER_WORKER: usize = 32;
 
-    fn plan(&self, rng: &mut Random) -> Vec<Showing> {
+    fn plan(&self, rng: &mut Random) -> Vec<PlannedExample> {
         examples::plan(self.declaration, self.sets, &self.rows, rng)
     }
 
-    fn example(&self, showing: Showing, rng: &mut Random) -> Example {
-        Example::new(showing, self.sets, rng)
+    fn example(&self, planned: PlannedExample, rng: &mut Random) -> Example {
+        Example::new(planned, self.sets, rng)
     }
 
     fn row(&self, example: &Example) -> usize {
@@ -100,8 +100,8 @@ impl Lesson for Trainer<'_> {
 
     fn loss(&self, network: &Network, examples: &[Example], rng: Random) -> Tensor<1> {
         let contexts: Vec<_> = examples.iter().map(Example::context).collect();
-        let mut noise = Noise::new(self.declaration.architecture.dropout, rng);
-        examples::loss(network.forward(&contexts, &mut noise), examples, self.declaration.protocol)
+        let mut dropout = Dropout::new(self.declaration.architecture.dropout, rng);
+        examples::loss(network.forward(&contexts, &mut dropout), examples, self.declaration.protocol)
     }
 
     fn rate(&self, step: u64, steps: usize) -> f64 {

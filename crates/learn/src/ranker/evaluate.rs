@@ -14,9 +14,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::declaration::Declaration;
-use super::lists::{Candidate, Rivals};
+use super::lists::{Candidate, Negatives};
 use super::policy::Policy;
-use super::queries::{Asker, Protocol};
+use super::queries::{Protocol, QuerySampler};
 use crate::random::Random;
 use crate::statistics::{Gain, mean, quantile};
 
@@ -85,15 +85,15 @@ struct Live {
     p95_milliseconds: f64,
 }
 
-pub struct Judge<'a> {
+pub struct Evaluator<'a> {
     pub declaration: &'a Declaration,
-    pub asker: &'a Asker<'a>,
-    pub rivals: &'a Rivals<'a>,
+    pub sampler: &'a QuerySampler<'a>,
+    pub negatives: &'a Negatives<'a>,
     /// In the order of [`Policy::ALL`].
     pub rankers: Vec<Ranker>,
 }
 
-impl Judge<'_> {
+impl Evaluator<'_> {
     pub fn select(&self) -> Selection {
         let (accuracy, protocol) =
             (self.lists(Split::Validation, self.declaration.validation_lists), self.declaration.protocol);
@@ -123,20 +123,20 @@ impl Judge<'_> {
     /// Each policy's accuracy on each list that has a negative.
     fn lists(&self, split: Split, count: usize) -> Vec<Vec<f64>> {
         let queries = self
-            .asker
-            .held_out(split, count, |row, _, rng| Some(self.asker.query(self.declaration.protocol, row, rng)));
+            .sampler
+            .held_out(split, count, |row, _, rng| Some(self.sampler.query(self.declaration.protocol, row, rng)));
         let list = |(row, query): &(usize, _)| {
-            self.rivals.list(self.asker.index, *row, query, &mut Random::seed_from_u64(*row as u64))
+            self.negatives.list(self.sampler.index, *row, query, &mut Random::seed_from_u64(*row as u64))
         };
         let lists: Vec<_> =
-            queries.par_iter().map(list).filter(|list| list.iter().any(|rival| !rival.positive)).collect();
+            queries.par_iter().map(list).filter(|list| list.iter().any(|negative| !negative.positive)).collect();
         self.rankers.iter().map(|ranker| lists.iter().map(|list| accuracy(ranker, list)).collect()).collect()
     }
 
     fn live(&self, split: Split, protocol: Protocol) -> Vec<Live> {
-        let (index, count) = (self.asker.index, self.declaration.live_queries);
+        let (index, count) = (self.sampler.index, self.declaration.live_queries);
         let queries =
-            self.asker.held_out(split, count, |row, number, rng| self.asker.live_query(protocol, row, number, rng));
+            self.sampler.held_out(split, count, |row, number, rng| self.sampler.live_query(protocol, row, number, rng));
         let (bar, mut baseline) = (progress::steps(split.name(), (queries.len() * self.rankers.len()) as u64), None);
         let measure = |(policy, ranker): (Policy, &Ranker)| {
             let (mut places, mut milliseconds, mut empty, mut violations) = (Vec::new(), Vec::new(), 0, 0);

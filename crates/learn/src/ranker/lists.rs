@@ -24,7 +24,7 @@ pub struct Candidate {
 }
 
 /// Where rivals come from.
-pub enum Rivals<'a> {
+pub enum Negatives<'a> {
     /// The reference's 128 draws. Holds the rows of each ingredient.
     Sampled(Vec<Vec<u32>>),
     /// Every feasible record of the corpus.
@@ -33,7 +33,7 @@ pub enum Rivals<'a> {
     Pooled { pools: Vec<Index<'a>>, pool_of: Vec<u32> },
 }
 
-impl Rivals<'_> {
+impl Negatives<'_> {
     pub fn sampled(index: &Index) -> Self {
         let mut rows = vec![Vec::new(); index.idf().len()];
         (0..).zip(index.sets.iter()).for_each(|(row, set)| set.iter().for_each(|&id| rows[usize::from(id)].push(row)));
@@ -77,7 +77,7 @@ impl Rivals<'_> {
             Self::Sampled(rows_of) => {
                 let rows = draw_rows(index, rows_of, query, rng).into_iter().filter(|&row| row != source);
                 let (positives, mut negatives): (Vec<_>, Vec<_>) =
-                    rows.map(|row| candidate(index, row, 0.0)).partition(|rival| rival.positive);
+                    rows.map(|row| candidate(index, row, 0.0)).partition(|other| other.positive);
                 negatives.sort_by(|a, b| {
                     Ranker::Heuristic.score(&b.features).total_cmp(&Ranker::Heuristic.score(&a.features))
                 });
@@ -89,17 +89,17 @@ impl Rivals<'_> {
                 return list;
             }
         };
-        let mut rivals = pool.score_all(query, &Ranker::Heuristic);
-        rivals.retain(|rival| rival.set.last() != wanted.last() || rival.set != wanted);
-        if rivals.len() > HARDEST {
-            rivals.select_nth_unstable_by(HARDEST, |a, b| b.score.total_cmp(&a.score));
+        let mut negatives = pool.score_all(query, &Ranker::Heuristic);
+        negatives.retain(|other| other.set.last() != wanted.last() || other.set != wanted);
+        if negatives.len() > HARDEST {
+            negatives.select_nth_unstable_by(HARDEST, |a, b| b.score.total_cmp(&a.score));
         }
-        let (hardest, rest) = rivals.split_at(rivals.len().min(HARDEST));
+        let (hardest, rest) = negatives.split_at(negatives.len().min(HARDEST));
         let sampled = rest.len().min(LIST - 1 - HARDEST);
-        list.extend(hardest.iter().map(|rival| candidate(pool, rival.row, 0.0)));
+        list.extend(hardest.iter().map(|other| candidate(pool, other.row, 0.0)));
         list.extend(
             rest.sample(rng, sampled)
-                .map(|rival| candidate(pool, rival.row, (rest.len() as f32 / sampled as f32).ln())),
+                .map(|other| candidate(pool, other.row, (rest.len() as f32 / sampled as f32).ln())),
         );
         list
     }

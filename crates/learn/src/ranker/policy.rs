@@ -9,7 +9,7 @@ use docket_search::{FEATURE_NAMES, FEATURES, Features, HIDDEN, Network, Ranker};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{Checkpoint, unfit};
+use crate::checkpoint::{Checkpoint, weights_error};
 
 pub const SEARCH_CONFIG: &str = "recipe_search_config.json";
 pub const EVALUATION: &str = "recipe_evaluation.json";
@@ -58,7 +58,7 @@ impl Policy {
         }
         let [config, weights] = POLICY_FILES.map(|name| self.folder(root).join(name));
         if document::read_json::<PolicyConfig>(&config)?.weights_sha256 != Sha256::of(document::read_bytes(&weights)?) {
-            return Err(unfit(&weights, format!("its digest is not the one in {POLICY_CONFIG}")));
+            return Err(weights_error(&weights, format!("its digest is not the one in {POLICY_CONFIG}")));
         }
         let checkpoint = Checkpoint::read(&weights)?;
         let layout = Checkpoint(TENSORS.map(|(name, shape)| (name.to_owned(), (shape.to_vec(), Vec::new()))).into());

@@ -36,13 +36,13 @@ pub fn split_of(query: &Query) -> Split {
     Split::of_bucket(pantry_bucket(&query.pantry))
 }
 
-pub struct Asker<'a> {
+pub struct QuerySampler<'a> {
     pub index: &'a Index<'a>,
     by_frequency: WeightedIndex<f64>,
     by_root_frequency: WeightedIndex<f64>,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> QuerySampler<'a> {
     pub fn new(index: &'a Index<'a>, frequency: &[u32]) -> Self {
         let [by_frequency, by_root_frequency] = [1.0, 0.5].map(|power| {
             WeightedIndex::new(frequency.iter().map(|&count| f64::from(count).powf(power)))

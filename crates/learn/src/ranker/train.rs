@@ -13,14 +13,14 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use super::declaration::{Declaration, MODEL};
-use super::evaluate::{Judge, Report};
-use super::lists::Rivals;
+use super::evaluate::{Evaluator, Report};
+use super::lists::Negatives;
 use super::network::{Batch, Network};
 use super::policy::{self, EVALUATION, Policy, SEARCH_CONFIG, SearchConfig, probes};
-use super::queries::{Asker, Protocol, split_of};
+use super::queries::{Protocol, QuerySampler, split_of};
 use crate::layers::{Init, to_host};
 use crate::random::Random;
-use crate::training::{Gradients, Job, Optimiser, Outcome, Saver, Trained, coverage};
+use crate::training::{Checkpointer, Gradients, Job, Optimiser, RunResult, Trained, coverage};
 
 const SELECTION: &str = "recipe_selection.json";
 const WEIGHT_DECAY: f32 = 1e-4;
@@ -31,10 +31,10 @@ const BATCHES_AHEAD: usize = 16;
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let (index, frequency) = (job.corpus.index()?, &job.corpus.description.frequency);
-    let asker = Asker::new(&index, frequency);
-    let rivals = match declaration.protocol {
-        Protocol::Kitchen => Rivals::pooled(&index, frequency, declaration.pool_size),
-        Protocol::Reference => Rivals::sampled(&index),
+    let sampler = QuerySampler::new(&index, frequency);
+    let negatives = match declaration.protocol {
+        Protocol::Kitchen => Negatives::pooled(&index, frequency, declaration.pool_size),
+        Protocol::Reference => Negatives::sampled(&index),
     };
     let device = job.hardware.device.clone().autodiff();
     let mut init = Init { rng: Random::seed_from_u64(declaration.seed.into()), device: &device };
@@ -43,13 +43,13 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         declaration,
         job,
         index: &index,
-        asker: &asker,
-        rivals: &rivals,
+        sampler: &sampler,
+        negatives: &negatives,
         rng: init.rng,
         passes: Vec::new(),
         held_out: 0,
         earlier_seconds: 0.0,
-        savers: Vec::new(),
+        checkpointers: Vec::new(),
     };
 
     let (mut rankers, mut probe_scores, mut stage_seconds) =
@@ -65,18 +65,18 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         rankers.push(policy.load(job.folder)?);
     }
 
-    let rivals = if declaration.protocol == Protocol::Kitchen { &Rivals::Retrieved } else { &rivals };
-    let judge = Judge { declaration, asker: &asker, rivals, rankers };
-    let selection = judge.select();
+    let negatives = if declaration.protocol == Protocol::Kitchen { &Negatives::Retrieved } else { &negatives };
+    let evaluator = Evaluator { declaration, sampler: &sampler, negatives, rankers };
+    let selection = evaluator.select();
     document::write_json(&job.folder.join(SELECTION), &selection)?;
     document::write_json(
         &job.folder.join(SEARCH_CONFIG),
         &SearchConfig { selected_policy: selection.policy, probe_scores },
     )?;
-    let report = Report { test: judge.test(), selection, stage_seconds, generated: job.receipt.generated };
+    let report = Report { test: evaluator.test(), selection, stage_seconds, generated: job.receipt.generated };
     document::write_json(&job.folder.join(EVALUATION), &report)?;
 
-    let Trainer { passes, held_out, earlier_seconds, savers, .. } = trainer;
+    let Trainer { passes, held_out, earlier_seconds, checkpointers, .. } = trainer;
     let queries: u64 = passes.iter().map(|pass| pass.examples_seen).sum();
     let mut checks = vec![
         coverage::check(&passes, job.receipt.kept),
@@ -94,10 +94,10 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     ];
     checks.extend(policy::check(job.folder)?);
     let parameters = first[1..].iter().map(|values| values.len() as u64).sum();
-    let outcome = Outcome { parameters, passes, scores: report.scores(), ingredient_frequency: frequency.clone() };
-    let mut manifest = job.manifest(MODEL, declaration, outcome)?;
+    let result = RunResult { parameters, passes, scores: report.scores(), ingredient_frequency: frequency.clone() };
+    let mut manifest = job.manifest(MODEL, declaration, result)?;
     manifest.training.seconds += earlier_seconds;
-    savers.into_iter().try_for_each(Saver::discard)?;
+    checkpointers.into_iter().try_for_each(Checkpointer::discard)?;
     Ok(Trained { manifest, checks })
 }
 
@@ -105,19 +105,19 @@ struct Trainer<'a> {
     declaration: &'a Declaration,
     job: &'a Job<'a>,
     index: &'a Index<'a>,
-    asker: &'a Asker<'a>,
-    rivals: &'a Rivals<'a>,
+    sampler: &'a QuerySampler<'a>,
+    negatives: &'a Negatives<'a>,
     rng: Random,
     passes: Vec<TrainingPass>,
     held_out: usize,
     /// Spent before the run was killed.
     earlier_seconds: f64,
     /// One for each stage begun. A resumed run repeats the end of each from its last checkpoint.
-    savers: Vec<Saver>,
+    checkpointers: Vec<Checkpointer>,
 }
 
 /// A batch, and for each list its source's row and length and its pantry's split.
-type Lesson = (Batch, Vec<(usize, usize, Split)>);
+type PreparedBatch = (Batch, Vec<(usize, usize, Split)>);
 
 impl Trainer<'_> {
     fn stage(&mut self, network: Network, policy: Policy, rate: f64, anchor: Option<&Ranker>) -> Result<Network> {
@@ -125,8 +125,9 @@ impl Trainer<'_> {
         let steps = sets.len().div_ceil(batch_size);
         let epochs = (self.declaration.min_steps as usize).div_ceil(steps).clamp(1, MOST_PASSES);
         let mut optimiser = Optimiser::new(policy.name(), epochs * steps, WEIGHT_DECAY);
-        let mut saver = Saver::new(self.job, &(self.declaration, policy), self.declaration.checkpoint_seconds);
-        let (mut network, mut progress) = saver.restore(self.job, network, &mut optimiser)?;
+        let mut checkpointer =
+            Checkpointer::new(self.job, &(self.declaration, policy), self.declaration.checkpoint_seconds);
+        let (mut network, mut progress) = checkpointer.restore(self.job, network, &mut optimiser)?;
         self.earlier_seconds = self.earlier_seconds.max(progress.seconds);
         progress.seconds = self.earlier_seconds;
         let mut rows: Vec<usize> = (0..sets.len()).collect();
@@ -137,28 +138,28 @@ impl Trainer<'_> {
             if epoch <= progress.passes.len() {
                 continue;
             }
-            let (plan, this) = (&plan[optimiser.tally.steps as usize - (epoch - 1) * steps..], &*self);
+            let (plan, this) = (&plan[optimiser.state.steps as usize - (epoch - 1) * steps..], &*self);
             network = std::thread::scope(|scope| {
-                let (sender, lessons) = sync_channel::<Vec<Result<Lesson>>>(1);
+                let (sender, batches) = sync_channel::<Vec<Result<PreparedBatch>>>(1);
                 let make = move |part: &[(&[usize], u64)]| {
-                    part.par_iter().map(|&(rows, seed)| this.lesson(rows, seed, anchor)).collect()
+                    part.par_iter().map(|&(rows, seed)| this.prepare_batch(rows, seed, anchor)).collect()
                 };
                 scope.spawn(move || plan.chunks(BATCHES_AHEAD).all(|part| sender.send(make(part)).is_ok()));
-                lessons.into_iter().flatten().try_fold(network, |network, lesson| {
-                    let (batch, sources) = lesson?;
+                batches.into_iter().flatten().try_fold(network, |network, prepared| {
+                    let (batch, sources) = prepared?;
                     progress.coverage.step(sources.iter().map(|&(row, length, _)| (row, length)));
                     progress.held_out += sources.iter().filter(|(.., split)| *split != Split::Train).count();
                     // REINFORCE draws its actions on the device.
-                    this.job.hardware.device.seed(u64::from(this.declaration.seed) << 32 | optimiser.tally.steps);
+                    this.job.hardware.device.seed(u64::from(this.declaration.seed) << 32 | optimiser.state.steps);
                     let loss = network.loss(batch);
                     let spent = if this.declaration.decay {
-                        optimiser.tally.steps as f64 / (epochs * steps) as f64
+                        optimiser.state.steps as f64 / (epochs * steps) as f64
                     } else {
                         0.0
                     };
                     let gradients = Gradients::of(&network, loss);
                     let network = optimiser.step(network, gradients, sources.len(), rate * (1.0 - spent))?;
-                    saver.save_if_due(this.job, &network, &mut optimiser, &progress).map(|()| network)
+                    checkpointer.save_if_due(this.job, &network, &mut optimiser, &progress).map(|()| network)
                 })
             })?;
             let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
@@ -166,20 +167,20 @@ impl Trainer<'_> {
         }
         self.held_out += progress.held_out;
         self.passes.extend(progress.passes);
-        self.savers.push(saver);
+        self.checkpointers.push(checkpointer);
         Ok(network)
     }
 
-    fn lesson(&self, rows: &[usize], seed: u64, anchor: Option<&Ranker>) -> Result<Lesson> {
+    fn prepare_batch(&self, rows: &[usize], seed: u64, anchor: Option<&Ranker>) -> Result<PreparedBatch> {
         let (mut rng, mut batch, mut sources) = (Random::seed_from_u64(seed), Batch::default(), Vec::new());
         for &row in rows {
-            let query = self.asker.training_query(self.declaration.protocol, row, &mut rng).ok_or_else(|| {
+            let query = self.sampler.training_query(self.declaration.protocol, row, &mut rng).ok_or_else(|| {
                 Error::input(
                     "the corpus has too few ingredients to keep training queries apart from held-out ones",
                     "add recipes",
                 )
             })?;
-            batch.push(&self.rivals.list(self.index, row, &query, &mut rng), anchor);
+            batch.push(&self.negatives.list(self.index, row, &query, &mut rng), anchor);
             sources.push((row, self.index.sets.get(row).len(), split_of(&query)));
         }
         Ok((batch, sources))

@@ -24,7 +24,7 @@ pub struct Base {
 impl Base {
     /// `name` is what the declaration calls it, and `repo` the commit that `folder` is a copy of, if it is one.
     pub fn new(name: &str, folder: &Path, repo: Option<BaseModel>) -> Result<Self> {
-        let unfit = |error: Error| {
+        let unusable = |error: Error| {
             let help = "name a T5 of the first design, with config.json, tokenizer.json and model.safetensors, such \
                         as google-t5/t5-small; T5 1.1 and Flan-T5 are of another";
             Error::input(format!("{name} is no base that docket can train: {}", error.message), help)
@@ -36,7 +36,7 @@ impl Base {
             let tokenizer = serde_json::from_str(&document::read_text(&tokenizer)?).reading(&tokenizer)?;
             Ok((architecture, tokenizer, folder::hash_file(&weights, None, &ProgressBar::hidden())?))
         };
-        let (architecture, tokenizer, record) = read().map_err(unfit)?;
+        let (architecture, tokenizer, record) = read().map_err(unusable)?;
         let weights_sha256 = record.sha256.expect("the file was hashed");
         let license = docket_corpus::card_license(folder)?;
         let source = repo.ok_or(BaseFolder { name: name.to_owned(), weights_sha256, license });

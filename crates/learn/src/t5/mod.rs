@@ -13,6 +13,6 @@ mod weights;
 pub(crate) use architecture::Architecture;
 pub use base::{BASE_FILES, Base};
 pub(crate) use model::{Config, Pair, SEPARATOR, Seq2Seq, joined, likeliest};
-pub(crate) use network::{END, Memory, PAD, Past};
+pub(crate) use network::{END, EncoderOutput, KvCache, PAD};
 pub(crate) use settings::Settings;
-pub(crate) use train::{Course, Sample, train};
+pub(crate) use train::{Sample, TrainingPlan, train};

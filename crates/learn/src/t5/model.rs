@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::architecture::Architecture;
-use super::network::{END, Memory, PAD, Past, T5};
-use crate::checkpoint::unfit;
+use super::network::{END, EncoderOutput, KvCache, PAD, T5};
+use crate::checkpoint::weights_error;
 use crate::files::{CONFIG, WEIGHTS};
-use crate::layers::{Noise, cross_entropy, integers, to_host};
+use crate::layers::{Dropout, cross_entropy, integers, to_host};
 use crate::text::Answer;
 use crate::tokens::Tokens;
 
@@ -65,7 +65,7 @@ impl Seq2Seq {
     pub(super) fn new(network: T5, config: &Config, path: &Path) -> Result<Self> {
         let (tokens, size) = (Tokens::new(&config.tokenizer, path)?, config.architecture.vocab_size);
         if tokens.size() > size {
-            return Err(unfit(path, format!("its tokenizer has more than the model's {size} tokens")));
+            return Err(weights_error(path, format!("its tokenizer has more than the model's {size} tokens")));
         }
         Ok(Self { network, pieces: tokens.pieces(size), tokens, max_tokens: config.max_tokens })
     }
@@ -83,27 +83,27 @@ impl Seq2Seq {
         ids.iter().map(|&id| self.pieces[id as usize].as_str()).collect()
     }
 
-    pub fn encode(&self, sources: &[&[u32]]) -> Memory {
-        self.network.encode(sources, &mut Noise::off())
+    pub fn encode(&self, sources: &[&[u32]]) -> EncoderOutput {
+        self.network.encode(sources, &mut Dropout::off())
     }
 
-    /// Adds `inputs`, all of one length, to the `past`.
-    pub fn read(&self, inputs: &[&[u32]], memory: &Memory, past: &mut Past) {
-        self.network.decode(inputs, memory, past, &mut Noise::off());
+    /// Adds `inputs`, all of one length, to the `cache`.
+    pub fn read(&self, inputs: &[&[u32]], memory: &EncoderOutput, cache: &mut KvCache) {
+        self.network.decode(inputs, memory, cache, &mut Dropout::off());
     }
 
-    /// Adds one token to each sequence of the `past`, and gives a row of logits for each one's next.
-    pub fn step(&self, latest: &[u32], memory: &Memory, past: &mut Past) -> Tensor<2> {
+    /// Adds one token to each sequence of the `cache`, and gives a row of logits for each one's next.
+    pub fn step(&self, latest: &[u32], memory: &EncoderOutput, cache: &mut KvCache) -> Tensor<2> {
         let inputs: Vec<_> = latest.chunks(1).collect();
-        self.network.logits(self.network.decode(&inputs, memory, past, &mut Noise::off()))
+        self.network.logits(self.network.decode(&inputs, memory, cache, &mut Dropout::off()))
     }
 
     /// For each source, the likeliest token at each step until [`END`], with its probability.
     pub fn greedy(&self, sources: &[&[u32]]) -> Result<Vec<Vec<(u32, f32)>>> {
-        let (memory, mut past) = (self.encode(sources), Past::default());
+        let (memory, mut cache) = (self.encode(sources), KvCache::default());
         let (mut latest, mut outputs) = (vec![PAD; sources.len()], vec![Vec::new(); sources.len()]);
-        while past.len() < self.max_tokens && latest.iter().any(|&id| id != END) {
-            let probabilities = to_host(softmax(self.step(&latest, &memory, &mut past), 1))?;
+        while cache.len() < self.max_tokens && latest.iter().any(|&id| id != END) {
+            let probabilities = to_host(softmax(self.step(&latest, &memory, &mut cache), 1))?;
             for ((latest, output), row) in
                 latest.iter_mut().zip(&mut outputs).zip(probabilities.chunks(self.pieces.len()))
             {
@@ -122,11 +122,11 @@ impl Seq2Seq {
 
     /// The logit of each token of `target` in turn, as decoding with the cache gets it.
     pub fn answer(&self, source: &str, target: &str) -> Result<Answer> {
-        let (memory, mut past) = (self.encode(&[&self.ids(source)]), Past::default());
+        let (memory, mut cache) = (self.encode(&[&self.ids(source)]), KvCache::default());
         let mut answer = Answer { question: format!("{source} => {target}"), values: Default::default() };
         let mut latest = PAD;
         for (place, id) in self.ids(target).into_iter().enumerate() {
-            let logits = to_host(self.step(&[latest], &memory, &mut past))?;
+            let logits = to_host(self.step(&[latest], &memory, &mut cache))?;
             answer.values.insert(format!("place {place:03} token {id}"), logits[id as usize]);
             latest = id;
         }
@@ -140,11 +140,11 @@ pub(crate) fn likeliest(scores: &[f32]) -> u32 {
 }
 
 /// The cross-entropy of every target token, summed.
-pub(super) fn loss(network: &T5, pairs: &[&Pair], noise: &mut Noise) -> Tensor<1> {
-    let memory = network.encode(&Vec::from_iter(pairs.iter().map(|pair| &pair.source[..])), noise);
+pub(super) fn loss(network: &T5, pairs: &[&Pair], dropout: &mut Dropout) -> Tensor<1> {
+    let memory = network.encode(&Vec::from_iter(pairs.iter().map(|pair| &pair.source[..])), dropout);
     let shifted: Vec<_> = pairs.iter().map(|pair| [&[PAD], &pair.target[..pair.target.len() - 1]].concat()).collect();
     let inputs: Vec<_> = shifted.iter().map(Vec::as_slice).collect();
-    let decoded = network.decode(&inputs, &memory, &mut Past::default(), noise);
+    let decoded = network.decode(&inputs, &memory, &mut KvCache::default(), dropout);
     let (starts, device) = ((0..).step_by(decoded.dims()[0] / pairs.len()), decoded.device().inner());
     let real: Vec<i32> = starts.zip(pairs).flat_map(|(start, pair)| (start..).take(pair.target.len())).collect();
     let (ids, rows) = (pairs.iter().flat_map(|pair| &pair.target).map(|&id| id as i32).collect(), real.len());
@@ -155,7 +155,7 @@ pub(super) fn loss(network: &T5, pairs: &[&Pair], noise: &mut Noise) -> Tensor<1
 pub(super) fn perplexity(network: &T5, pairs: &[Pair]) -> Result<f64> {
     let mut sorted = Vec::from_iter(pairs);
     sorted.sort_by_key(|pair| pair.target.len());
-    let of_batch = |batch: &[&Pair]| Ok(f64::from(to_host(loss(network, batch, &mut Noise::off()))?[0]));
+    let of_batch = |batch: &[&Pair]| Ok(f64::from(to_host(loss(network, batch, &mut Dropout::off()))?[0]));
     let losses: Vec<f64> = sorted.par_chunks(BATCH).map(of_batch).collect::<Result<_>>()?;
     Ok((losses.iter().sum::<f64>() / pairs.iter().map(|pair| pair.target.len()).sum::<usize>() as f64).exp())
 }

@@ -7,18 +7,18 @@ use burn::tensor::module::linear;
 use docket_base::Result;
 
 use super::architecture::Architecture;
-use crate::layers::{Noise, floats, integers};
+use crate::layers::{Dropout, floats, integers};
 
 pub const PAD: u32 = 0;
 pub const END: u32 = 1;
 
 /// Added to a score to hide its key. The CPU's `exp` is quickest at infinity, which a GPU's shader may not have.
-fn unseen(device: &Device) -> f32 {
+fn masked_score(device: &Device) -> f32 {
     if *device == Device::flex() { f32::NEG_INFINITY } else { -1e9 }
 }
 
 /// Where a new network's parameters come from.
-pub trait Supply {
+pub trait ParameterSource {
     /// `name` is its path of fields. `deviation` is that of a first draw; `None` asks for ones.
     fn take<const D: usize>(
         &mut self,
@@ -69,19 +69,19 @@ struct FeedForward {
 }
 
 /// Keys and values, each of shape [sequences, heads, positions, head width].
-type Seen = [Tensor<4>; 2];
+type KeysValues = [Tensor<4>; 2];
 
 /// Encoded sources, as each decoder layer attends to them.
-pub struct Memory {
-    layers: Vec<Seen>,
+pub struct EncoderOutput {
+    layers: Vec<KeysValues>,
     padding: Option<Tensor<4>>,
 }
 
 /// The cache: each decoder layer's keys and values for the tokens so far.
 #[derive(Clone, Default)]
-pub struct Past(Vec<Seen>);
+pub struct KvCache(Vec<KeysValues>);
 
-impl Past {
+impl KvCache {
     pub fn len(&self) -> usize {
         self.0.first().map_or(0, |[keys, _]| keys.dims()[2])
     }
@@ -92,61 +92,71 @@ impl Past {
             let rows = integers(rows.iter().map(|&row| row as i32).collect(), [rows.len()], &tensor.device());
             tensor.clone().select(0, rows).narrow(2, 0, length)
         };
-        Self(self.0.iter().map(|seen| seen.each_ref().map(select)).collect())
+        Self(self.0.iter().map(|keys_values| keys_values.each_ref().map(select)).collect())
     }
 }
 
 impl T5 {
-    pub fn new(architecture: &Architecture, supply: &mut impl Supply) -> Result<Self> {
+    pub fn new(architecture: &Architecture, parameters: &mut impl ParameterSource) -> Result<Self> {
         let Architecture { vocab_size, d_model, num_layers, .. } = *architecture;
         Ok(Self {
-            shared: supply.take("shared", [vocab_size, d_model], Some(1.0))?,
-            encoder: Stack::new("encoder", num_layers, architecture, supply)?,
-            decoder: Stack::new("decoder", architecture.decoder_layers(), architecture, supply)?,
+            shared: parameters.take("shared", [vocab_size, d_model], Some(1.0))?,
+            encoder: Stack::new("encoder", num_layers, architecture, parameters)?,
+            decoder: Stack::new("decoder", architecture.decoder_layers(), architecture, parameters)?,
             architecture: architecture.clone(),
         })
     }
 
-    pub fn encode(&self, sources: &[&[u32]], noise: &mut Noise) -> Memory {
-        let (mut x, length) = self.embed(sources, noise);
-        let unseen = unseen(&x.device());
+    pub fn encode(&self, sources: &[&[u32]], dropout: &mut Dropout) -> EncoderOutput {
+        let (mut x, length) = self.embed(sources, dropout);
+        let masked_score = masked_score(&x.device());
         let padding = sources.iter().any(|source| source.len() < length).then(|| {
-            let row =
-                |source: &&[u32]| Vec::from_iter((0..length).map(|at| if at < source.len() { 0.0 } else { unseen }));
+            let row = |source: &&[u32]| {
+                Vec::from_iter((0..length).map(|at| if at < source.len() { 0.0 } else { masked_score }))
+            };
             floats(sources.iter().flat_map(row).collect(), [sources.len(), 1, 1, length], &x.device())
         });
         let bias = padding.iter().cloned().fold(self.position_bias(&self.encoder, 0, length), Tensor::add);
         for Block { own, feed, .. } in &self.encoder.block {
             let normed = self.norm(x.clone(), &own.norm);
-            x = noise.drop(own.forward(normed.clone(), own.see(normed, sources.len()), Some(&bias))) + x;
-            x = noise.drop(feed.forward(self.norm(x.clone(), &feed.norm))) + x;
+            x = dropout.apply(own.forward(normed.clone(), own.keys_values(normed, sources.len()), Some(&bias))) + x;
+            x = dropout.apply(feed.forward(self.norm(x.clone(), &feed.norm))) + x;
         }
-        let encoded = noise.drop(self.norm(x, &self.encoder.final_layer_norm));
+        let encoded = dropout.apply(self.norm(x, &self.encoder.final_layer_norm));
         let crosses = self.decoder.block.iter().filter_map(|block| block.cross.as_ref());
-        Memory { layers: crosses.map(|cross| cross.see(encoded.clone(), sources.len())).collect(), padding }
+        EncoderOutput {
+            layers: crosses.map(|cross| cross.keys_values(encoded.clone(), sources.len())).collect(),
+            padding,
+        }
     }
 
-    /// Reads `inputs` after the `past`, to which it adds them. Gives a row for each position of each padded input.
+    /// Reads `inputs` after the `cache`, to which it adds them. Gives a row for each position of each padded input.
     /// A memory of one source serves any number of inputs.
-    pub fn decode(&self, inputs: &[&[u32]], memory: &Memory, past: &mut Past, noise: &mut Noise) -> Tensor<2> {
-        let (mut x, length) = self.embed(inputs, noise);
-        let bias = self.position_bias(&self.decoder, past.len(), length);
-        let mut earlier = std::mem::take(&mut past.0).into_iter();
+    pub fn decode(
+        &self,
+        inputs: &[&[u32]],
+        memory: &EncoderOutput,
+        cache: &mut KvCache,
+        dropout: &mut Dropout,
+    ) -> Tensor<2> {
+        let (mut x, length) = self.embed(inputs, dropout);
+        let bias = self.position_bias(&self.decoder, cache.len(), length);
+        let mut earlier = std::mem::take(&mut cache.0).into_iter();
         for (Block { own, cross, feed }, source) in self.decoder.block.iter().zip(&memory.layers) {
             let normed = self.norm(x.clone(), &own.norm);
-            let seen = match (earlier.next(), own.see(normed.clone(), inputs.len())) {
+            let keys_values = match (earlier.next(), own.keys_values(normed.clone(), inputs.len())) {
                 (Some([keys, values]), [k, v]) => [Tensor::cat(vec![keys, k], 2), Tensor::cat(vec![values, v], 2)],
-                (None, seen) => seen,
+                (None, keys_values) => keys_values,
             };
-            past.0.push(seen.clone());
-            x = noise.drop(own.forward(normed, seen, Some(&bias))) + x;
+            cache.0.push(keys_values.clone());
+            x = dropout.apply(own.forward(normed, keys_values, Some(&bias))) + x;
             if let Some(cross) = cross {
                 let normed = self.norm(x.clone(), &cross.norm);
-                x = noise.drop(cross.forward(normed, source.clone(), memory.padding.as_ref())) + x;
+                x = dropout.apply(cross.forward(normed, source.clone(), memory.padding.as_ref())) + x;
             }
-            x = noise.drop(feed.forward(self.norm(x.clone(), &feed.norm))) + x;
+            x = dropout.apply(feed.forward(self.norm(x.clone(), &feed.norm))) + x;
         }
-        noise.drop(self.norm(x, &self.decoder.final_layer_norm))
+        dropout.apply(self.norm(x, &self.decoder.final_layer_norm))
     }
 
     pub fn logits(&self, decoded: Tensor<2>) -> Tensor<2> {
@@ -154,11 +164,11 @@ impl T5 {
     }
 
     /// A row for each position of each sequence, padded to the length that is returned.
-    fn embed(&self, sequences: &[&[u32]], noise: &mut Noise) -> (Tensor<2>, usize) {
+    fn embed(&self, sequences: &[&[u32]], dropout: &mut Dropout) -> (Tensor<2>, usize) {
         let (table, length) = (self.shared.val(), sequences.iter().map(|ids| ids.len()).max().unwrap_or(0));
         let padded = |ids: &&[u32]| Vec::from_iter((0..length).map(|at| *ids.get(at).unwrap_or(&PAD) as i32));
         let ids = integers(sequences.iter().flat_map(padded).collect(), [sequences.len() * length], &table.device());
-        (noise.drop(table.select(0, ids)), length)
+        (dropout.apply(table.select(0, ids)), length)
     }
 
     fn norm(&self, x: Tensor<2>, weight: &Param<Tensor<1>>) -> Tensor<2> {
@@ -175,7 +185,7 @@ impl T5 {
             offset => self.architecture.bucket(offset, is_decoder) as i32,
         };
         let ids = (start..end).flat_map(|query| (0..end).map(move |key| bucket(query, key))).collect();
-        let table = Tensor::cat(vec![table, Tensor::full([1, heads], unseen(&device), &device)], 0);
+        let table = Tensor::cat(vec![table, Tensor::full([1, heads], masked_score(&device), &device)], 0);
         table.select(0, integers(ids, [length * end], &device)).transpose().reshape([1, heads, length, end])
     }
 }
@@ -185,44 +195,51 @@ fn project(x: Tensor<2>, weight: &Param<Tensor<2>>) -> Tensor<2> {
 }
 
 /// The deviation that keeps a sum of `inputs` products as large as each.
-fn balanced(inputs: usize) -> Option<f64> {
+fn fan_in_deviation(inputs: usize) -> Option<f64> {
     Some((inputs as f64).sqrt().recip())
 }
 
 impl Stack {
-    fn new(name: &str, depth: usize, architecture: &Architecture, supply: &mut impl Supply) -> Result<Self> {
+    fn new(
+        name: &str,
+        depth: usize,
+        architecture: &Architecture,
+        parameters: &mut impl ParameterSource,
+    ) -> Result<Self> {
         let Architecture { d_model, d_ff, num_heads, relative_attention_num_buckets: buckets, .. } = *architecture;
         let block = |number: usize| {
             let path = |part: &str| format!("{name}.block.{number}.{part}");
             Ok(Block {
-                own: Attention::new(&path("own"), architecture, supply)?,
-                cross: (name == "decoder").then(|| Attention::new(&path("cross"), architecture, supply)).transpose()?,
+                own: Attention::new(&path("own"), architecture, parameters)?,
+                cross: (name == "decoder")
+                    .then(|| Attention::new(&path("cross"), architecture, parameters))
+                    .transpose()?,
                 feed: FeedForward {
-                    norm: supply.take(&path("feed.norm"), [d_model], None)?,
-                    wi: supply.take(&path("feed.wi"), [d_ff, d_model], balanced(d_model))?,
-                    wo: supply.take(&path("feed.wo"), [d_model, d_ff], balanced(d_ff))?,
+                    norm: parameters.take(&path("feed.norm"), [d_model], None)?,
+                    wi: parameters.take(&path("feed.wi"), [d_ff, d_model], fan_in_deviation(d_model))?,
+                    wo: parameters.take(&path("feed.wo"), [d_model, d_ff], fan_in_deviation(d_ff))?,
                 },
             })
         };
         Ok(Self {
             block: (0..depth).map(block).collect::<Result<_>>()?,
             // Wider than the paper's draw, so that a short run has time to learn word order.
-            positions: supply.take(&format!("{name}.positions"), [buckets, num_heads], Some(1.0))?,
-            final_layer_norm: supply.take(&format!("{name}.final_layer_norm"), [d_model], None)?,
+            positions: parameters.take(&format!("{name}.positions"), [buckets, num_heads], Some(1.0))?,
+            final_layer_norm: parameters.take(&format!("{name}.final_layer_norm"), [d_model], None)?,
         })
     }
 }
 
 impl Attention {
-    fn new(name: &str, architecture: &Architecture, supply: &mut impl Supply) -> Result<Self> {
+    fn new(name: &str, architecture: &Architecture, parameters: &mut impl ParameterSource) -> Result<Self> {
         let Architecture { d_model, d_kv, num_heads: heads, .. } = *architecture;
         let (path, inner) = (|part: &str| format!("{name}.{part}"), heads * d_kv);
         Ok(Self {
-            norm: supply.take(&path("norm"), [d_model], None)?,
-            q: supply.take(&path("q"), [inner, d_model], balanced(d_model * d_kv))?,
-            k: supply.take(&path("k"), [inner, d_model], balanced(d_model))?,
-            v: supply.take(&path("v"), [inner, d_model], balanced(d_model))?,
-            o: supply.take(&path("o"), [d_model, inner], balanced(inner))?,
+            norm: parameters.take(&path("norm"), [d_model], None)?,
+            q: parameters.take(&path("q"), [inner, d_model], fan_in_deviation(d_model * d_kv))?,
+            k: parameters.take(&path("k"), [inner, d_model], fan_in_deviation(d_model))?,
+            v: parameters.take(&path("v"), [inner, d_model], fan_in_deviation(d_model))?,
+            o: parameters.take(&path("o"), [d_model, inner], fan_in_deviation(inner))?,
             heads,
         })
     }
@@ -232,11 +249,11 @@ impl Attention {
         x.reshape([sequences, rows / sequences, self.heads, inner / self.heads]).swap_dims(1, 2)
     }
 
-    fn see(&self, x: Tensor<2>, sequences: usize) -> Seen {
+    fn keys_values(&self, x: Tensor<2>, sequences: usize) -> KeysValues {
         [&self.k, &self.v].map(|weight| self.by_head(project(x.clone(), weight), sequences))
     }
 
-    fn forward(&self, x: Tensor<2>, [keys, values]: Seen, bias: Option<&Tensor<4>>) -> Tensor<2> {
+    fn forward(&self, x: Tensor<2>, [keys, values]: KeysValues, bias: Option<&Tensor<4>>) -> Tensor<2> {
         let rows = x.dims()[0];
         let scores = self.by_head(project(x, &self.q), keys.dims()[0]).matmul(keys.swap_dims(2, 3));
         let attended = softmax(bias.cloned().into_iter().fold(scores, Tensor::add), 3).matmul(values);

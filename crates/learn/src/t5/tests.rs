@@ -1,9 +1,9 @@
 use burn::prelude::*;
 
 use super::model::{Pair, loss};
-use super::network::{END, PAD, Past, T5};
+use super::network::{END, KvCache, PAD, T5};
 use super::settings::Size;
-use crate::layers::{Init, Noise, to_host};
+use crate::layers::{Dropout, Init, to_host};
 use crate::random::stream;
 
 fn small(device: &Device) -> T5 {
@@ -19,15 +19,15 @@ fn assert_near(ours: &[f32], theirs: &[f32]) {
 
 #[test]
 fn the_cache_gives_the_logits_of_a_whole_pass() {
-    let (network, noise) = (small(&Device::flex()), &mut Noise::off());
-    let (memory, input) = (network.encode(&[&[5, 6, 7, END]], noise), Vec::from_iter((0..40).map(|id| id * 7 % 30)));
-    let whole = to_host(network.logits(network.decode(&[&input], &memory, &mut Past::default(), noise))).unwrap();
+    let (network, dropout) = (small(&Device::flex()), &mut Dropout::off());
+    let (memory, input) = (network.encode(&[&[5, 6, 7, END]], dropout), Vec::from_iter((0..40).map(|id| id * 7 % 30)));
+    let whole = to_host(network.logits(network.decode(&[&input], &memory, &mut KvCache::default(), dropout))).unwrap();
 
     // The second of two drafts is kept, less its last token.
-    let (mut past, other) = (Past::default(), [9; 4]);
-    network.decode(&[&other, &[&input[..3], &[9]].concat()], &memory, &mut past, noise);
-    let mut past = past.select(&[1], 3);
-    let step = |id: &[u32]| to_host(network.logits(network.decode(&[id], &memory, &mut past, noise))).unwrap();
+    let (mut cache, other) = (KvCache::default(), [9; 4]);
+    network.decode(&[&other, &[&input[..3], &[9]].concat()], &memory, &mut cache, dropout);
+    let mut cache = cache.select(&[1], 3);
+    let step = |id: &[u32]| to_host(network.logits(network.decode(&[id], &memory, &mut cache, dropout))).unwrap();
     assert_near(&Vec::from_iter(input[3..].chunks(1).flat_map(step)), &whole[3 * 30..]);
 }
 
@@ -38,6 +38,6 @@ fn padding_changes_no_loss() {
         Pair { source: vec![4, END], target: vec![8, 9, 10, 11, END] },
         Pair { source: vec![PAD, 12, 13, 14, END], target: vec![20, END] },
     ];
-    let of = |pairs: &[&Pair]| to_host(loss(&network, pairs, &mut Noise::off())).unwrap()[0];
+    let of = |pairs: &[&Pair]| to_host(loss(&network, pairs, &mut Dropout::off())).unwrap()[0];
     assert_near(&[of(&[&pairs[0], &pairs[1]])], &[of(&[&pairs[0]]) + of(&[&pairs[1]])]);
 }

@@ -8,13 +8,13 @@ use burn::tensor::Distribution;
 use docket_base::{IoContext, Result};
 
 use super::architecture::Architecture;
-use super::network::{Supply, T5};
-use crate::checkpoint::{Checkpoint, Stored};
+use super::network::{ParameterSource, T5};
+use crate::checkpoint::{Checkpoint, TensorFile};
 use crate::layers::Init;
 
 const ROOT: &str = "t5";
 
-fn published(path: &str) -> String {
+fn transformers_name(path: &str) -> String {
     let feed = if path.starts_with("decoder") { 2 } else { 1 };
     let renamed = path
         .replace("positions", "block.0.own.relative_attention_bias")
@@ -27,7 +27,7 @@ fn published(path: &str) -> String {
     renamed + ".weight"
 }
 
-impl Supply for Init<'_> {
+impl ParameterSource for Init<'_> {
     fn take<const D: usize>(&mut self, _: &str, shape: [usize; D], deviation: Option<f64>) -> Result<Param<Tensor<D>>> {
         Ok(match deviation {
             Some(deviation) => self.draw(shape, Distribution::Normal(0.0, deviation)),
@@ -36,20 +36,20 @@ impl Supply for Init<'_> {
     }
 }
 
-impl Supply for (Stored<'_>, &Device) {
+impl ParameterSource for (TensorFile<'_>, &Device) {
     fn take<const D: usize>(&mut self, name: &str, shape: [usize; D], _: Option<f64>) -> Result<Param<Tensor<D>>> {
-        Ok(Param::from_tensor(self.0.get(&published(name), shape, self.1)?))
+        Ok(Param::from_tensor(self.0.get(&transformers_name(name), shape, self.1)?))
     }
 }
 
 impl T5 {
     pub fn read(architecture: &Architecture, path: &Path, device: &Device) -> Result<Self> {
         let bytes = std::fs::read(path).reading(path)?;
-        Self::new(architecture, &mut (Stored::new(&bytes, path)?, device))
+        Self::new(architecture, &mut (TensorFile::new(&bytes, path)?, device))
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint> {
         let tensors = Checkpoint::of(self, ROOT)?.0.into_iter();
-        Ok(Checkpoint(tensors.map(|(path, tensor)| (published(&path[ROOT.len() + 1..]), tensor)).collect()))
+        Ok(Checkpoint(tensors.map(|(path, tensor)| (transformers_name(&path[ROOT.len() + 1..]), tensor)).collect()))
     }
 }

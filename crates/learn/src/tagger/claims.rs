@@ -2,7 +2,7 @@
 
 use docket_corpus::{Exclusion, Foods, Verdict, Written, stems};
 
-use crate::negation::Wishes;
+use crate::negation::ParsedQuery;
 
 /// Words of tags, and foods that surely contradict them. These are model-labelled, and no full account of any diet.
 const DIETS: [(&[&str], &str); 7] = [
@@ -35,7 +35,7 @@ impl<'a> Claim<'a> {
         let free_of = |names: &str| exclusion(names).map_or(Self::Uncheckable, Self::FreeOf);
 
         let mut claims = Vec::new();
-        for name in Wishes::read(&[tag.to_owned()], foods).unwanted {
+        for name in ParsedQuery::read(&[tag.to_owned()], foods).unwanted {
             claims.push(match name.as_str() {
                 // Food.com's heading for all such tags.
                 "something" => continue,

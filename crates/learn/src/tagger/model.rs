@@ -15,7 +15,7 @@ use super::declaration::MODEL;
 use super::direct::{self, Direct};
 use super::sequence;
 use super::stand_ins::StandIns;
-use super::tags::{self, Guess, Tags};
+use super::tags::{self, ScoredTags, Tags};
 use crate::checkpoint::Checkpoint;
 use crate::files::{CONFIG, WEIGHTS};
 use crate::manifest::expect_kind;
@@ -102,10 +102,10 @@ impl Tagger {
     /// Tags that a recipe already has play no part.
     pub fn tag(&self, recipes: &[Written], foods: &Foods) -> Result<Vec<Tagged<'_>>> {
         let claims: Vec<_> = self.tags.names.iter().map(|tag| Claim::all_in(tag, foods)).collect();
-        let check = |(recipe, mut guess): (&Written, Guess)| {
-            guess.sort_by(|one, other| other.1.total_cmp(&one.1));
+        let check = |(recipe, mut predicted): (&Written, ScoredTags)| {
+            predicted.sort_by(|one, other| other.1.total_cmp(&one.1));
             let mut tagged = Tagged::default();
-            for (id, confidence) in guess {
+            for (id, confidence) in predicted {
                 let tag = self.tags.names[id].as_str();
                 match claims[id].iter().find_map(|claim| claim.objection(recipe)) {
                     Some(reason) => tagged.withheld.push(Withheld { tag, reason }),
@@ -114,19 +114,19 @@ impl Tagger {
             }
             tagged
         };
-        Ok(recipes.par_iter().zip(self.guess(recipes)?).map(check).collect())
+        Ok(recipes.par_iter().zip(self.predict(recipes)?).map(check).collect())
     }
 
-    fn guess(&self, recipes: &[Written]) -> Result<Vec<Guess>> {
+    fn predict(&self, recipes: &[Written]) -> Result<Vec<ScoredTags>> {
         let bar = progress::steps("tagging", recipes.len() as u64);
-        let guess = |batch: &[Written]| {
-            let guesses = match &self.model {
-                Model::Direct(model) => model.guess(batch, &self.stand_ins),
-                Model::Sequence(model) => sequence::guess(model, &self.tags, batch, &self.stand_ins),
+        let predict = |batch: &[Written]| {
+            let predictions = match &self.model {
+                Model::Direct(model) => model.predict(batch, &self.stand_ins),
+                Model::Sequence(model) => sequence::predict(model, &self.tags, batch, &self.stand_ins),
             };
-            guesses.inspect(|_| bar.inc(batch.len() as u64))
+            predictions.inspect(|_| bar.inc(batch.len() as u64))
         };
-        Ok(recipes.par_chunks(BATCH).map(guess).collect::<Result<Vec<_>>>()?.concat())
+        Ok(recipes.par_chunks(BATCH).map(predict).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Jaccard, and then Dice, over the `cases` that have tags.
@@ -135,16 +135,17 @@ impl Tagger {
         if cases.is_empty() {
             return Err(Error::input("no recipe has tags to be scored against", "give each recipe a `tags` list"));
         }
-        let jaccards = |guess: &dyn Fn(usize) -> Vec<usize>| {
+        let jaccards = |predict: &dyn Fn(usize) -> Vec<usize>| {
             let jaccard = |(place, case)| {
-                let guess = BTreeSet::from_iter(guess(place).into_iter().map(|id| tags::key(&self.tags.names[id])));
+                let predicted =
+                    BTreeSet::from_iter(predict(place).into_iter().map(|id| tags::key(&self.tags.names[id])));
                 let truth = tags::keys(case);
-                truth.intersection(&guess).count() as f64 / truth.union(&guess).count() as f64
+                truth.intersection(&predicted).count() as f64 / truth.union(&predicted).count() as f64
             };
             Vec::from_iter(cases.iter().enumerate().map(jaccard))
         };
-        let guesses = self.guess(&cases)?;
-        let ours = jaccards(&|place| guesses[place].iter().map(|&(id, _)| id).collect());
+        let predictions = self.predict(&cases)?;
+        let ours = jaccards(&|place| predictions[place].iter().map(|&(id, _)| id).collect());
         let commonest = jaccards(&|_| (0..COMMONEST.min(self.tags.names.len())).collect());
         let mut controls = vec![(format!("commonest {COMMONEST}"), commonest)];
         if let Model::Direct(model) = &self.model {

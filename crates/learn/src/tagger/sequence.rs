@@ -7,8 +7,8 @@ use docket_corpus::Written;
 
 use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::{Guess, Tags, key};
-use crate::t5::{self, Base, Course, SEPARATOR, Sample, Seq2Seq, joined};
+use super::tags::{ScoredTags, Tags, key};
+use crate::t5::{self, Base, SEPARATOR, Sample, Seq2Seq, TrainingPlan, joined};
 use crate::text::Recipes;
 use crate::training::{Fitted, Job};
 
@@ -39,7 +39,7 @@ pub(super) fn train(
             target: joined(ids.into_iter().map(|id| &keys[id])),
         }
     };
-    let course = Course {
+    let plan = TrainingPlan {
         settings: &declaration.t5,
         base,
         stage: form.name(),
@@ -51,11 +51,16 @@ pub(super) fn train(
         whole: &Vec::from_iter(keys.iter().flat_map(|key| key.split_whitespace())),
         blank_share: 0.0,
     };
-    t5::train(&course, job)
+    t5::train(&plan, job)
 }
 
 /// For each recipe, what the model says of it at most of the times that it may take.
-pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+pub(super) fn predict(
+    model: &Seq2Seq,
+    tags: &Tags,
+    recipes: &[Written],
+    stand_ins: &StandIns,
+) -> Result<Vec<ScoredTags>> {
     let sources_of = |recipe| Vec::from_iter(stand_ins.times_of(recipe).into_iter().map(|it| source(recipe, it)));
     let sources: Vec<_> = recipes.iter().map(sources_of).collect();
     let mut lists = Vec::new();
@@ -67,7 +72,7 @@ pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written], stand_ins
 }
 
 /// The tags that most of the lists have, each with its mean confidence over them all.
-fn majority(lists: Vec<Guess>) -> Guess {
+fn majority(lists: Vec<ScoredTags>) -> ScoredTags {
     let mut votes = BTreeMap::<usize, Vec<f32>>::new();
     lists.iter().flatten().for_each(|&(id, confidence)| votes.entry(id).or_default().push(confidence));
     votes.retain(|_, confidences| 2 * confidences.len() > lists.len());
@@ -75,16 +80,16 @@ fn majority(lists: Vec<Guess>) -> Guess {
 }
 
 /// A tag's confidence is the probability of its tokens, after the tags before it. What is no known tag is left out.
-fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<Guess>> {
+fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<ScoredTags>> {
     let sources: Vec<_> = sources.iter().map(|source| model.ids(source)).collect();
     let read = |output: Vec<(u32, f32)>| {
-        let mut guess = Guess::new();
+        let mut predicted = ScoredTags::new();
         for run in output.split(|&(id, _)| id == t5::END || model.pieces[id as usize].trim() == SEPARATOR) {
             let (ids, probabilities): (Vec<_>, Vec<f32>) = run.iter().copied().unzip();
-            let id = tags.id(&model.text(&ids)).filter(|id| guess.iter().all(|(earlier, _)| earlier != id));
-            guess.extend(id.map(|id| (id, probabilities.iter().product())));
+            let id = tags.id(&model.text(&ids)).filter(|id| predicted.iter().all(|(earlier, _)| earlier != id));
+            predicted.extend(id.map(|id| (id, probabilities.iter().product())));
         }
-        guess
+        predicted
     };
     Ok(model.greedy(&Vec::from_iter(sources.iter().map(Vec::as_slice)))?.into_iter().map(read).collect())
 }

@@ -11,7 +11,7 @@ use crate::t5::joined;
 const MOST_TAGS: usize = 2000;
 
 /// Tag ids, each with its confidence.
-pub(super) type Guess = Vec<(usize, f32)>;
+pub(super) type ScoredTags = Vec<(usize, f32)>;
 
 /// What a tag is known by. It is also how a T5 writes it.
 pub(super) fn key(tag: &str) -> String {

@@ -12,13 +12,13 @@ use crate::files::{CONFIG, WEIGHTS};
 use crate::scores;
 use crate::t5::Base;
 use crate::text::{self, Recipes};
-use crate::training::{Job, Log, Trained};
+use crate::training::{Job, Trained, TrainingLog};
 
 struct Candidate {
     form: Form,
     config: Config,
     tagger: Tagger,
-    log: Log,
+    log: TrainingLog,
 }
 
 pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -> Result<Trained> {
@@ -61,7 +61,7 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     let mut trained = text::finish(job, MODEL, &saved, declaration, checkpoint.parameters(), log.passes(), recipes)?;
     trained.manifest.training.scores.extend(selection);
     base.filter(|_| *form != Form::Direct).inspect(|base| base.credit(&mut trained.manifest.training));
-    Log::close(candidates.into_iter().map(|candidate| candidate.log), &mut trained.manifest)?;
+    TrainingLog::close(candidates.into_iter().map(|candidate| candidate.log), &mut trained.manifest)?;
     Ok(trained)
 }
 

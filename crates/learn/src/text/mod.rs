@@ -7,5 +7,5 @@ mod words;
 
 pub(crate) use model::{Answer, TextModel};
 pub(crate) use recipes::{Recipes, finish, held_out, score_file};
-pub(crate) use terms::{Sparse, TermList, Terms, idf, unit};
-pub(crate) use words::written;
+pub(crate) use terms::{Sparse, TermIndex, TermList, idf, unit};
+pub(crate) use words::split_words;

@@ -8,7 +8,7 @@ use docket_receipt::facts::{Score, TrainingPass};
 
 use super::model::TextModel;
 use crate::files::cases_name;
-use crate::training::{Job, Outcome, Trained, coverage};
+use crate::training::{Job, RunResult, Trained, coverage};
 
 const TEST: &str = "cases/test.jsonl";
 const TRAINING: &str = "cases/training.jsonl";
@@ -61,8 +61,8 @@ pub(crate) fn finish(
         scores = score_file(loaded, job.folder, &job.folder.join(TEST))?;
     }
     let checks = vec![coverage::check(&passes, trained.len() as u64)];
-    let outcome = Outcome { parameters, passes, scores, ingredient_frequency: Vec::new() };
-    Ok(Trained { manifest: job.manifest(model, declaration, outcome)?, checks })
+    let result = RunResult { parameters, passes, scores, ingredient_frequency: Vec::new() };
+    Ok(Trained { manifest: job.manifest(model, declaration, result)?, checks })
 }
 
 /// A run's file of test recipes. A package has none.

@@ -59,9 +59,9 @@ impl TermList {
     }
 }
 
-pub(crate) struct Terms(FxHashMap<String, (u32, f32)>);
+pub(crate) struct TermIndex(FxHashMap<String, (u32, f32)>);
 
-impl Terms {
+impl TermIndex {
     pub fn new(list: &TermList) -> Self {
         Self((0..).zip(&list.0).map(|(id, (term, idf))| (term.clone(), (id, *idf))).collect())
     }
@@ -83,7 +83,7 @@ impl Terms {
 #[test]
 fn rare_terms_weigh_more_and_lone_ones_nothing() {
     let documents = ["egg egg salt", "egg salt", "salt", "yuzu salt"].map(docket_corpus::stems);
-    let vector = Terms::new(&TermList::learn(&documents, 9)).weigh(&docket_corpus::stems("Eggs, salt, yuzu, egg"));
+    let vector = TermIndex::new(&TermList::learn(&documents, 9)).weigh(&docket_corpus::stems("Eggs, salt, yuzu, egg"));
     let egg = (1.0 + (5f32 / 3.0).ln()) * (1.0 + 2f32.ln());
     assert_eq!(vector.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [0, 1]);
     assert!((vector[1].1 - egg / egg.hypot(1.0)).abs() < 1e-6, "{vector:?}");

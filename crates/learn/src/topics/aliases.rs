@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::index::Index;
 use super::scoring::Word;
-use super::words::{Reader, Use, bag};
-use crate::text::written;
+use super::words::{Lexer, Posting, bag};
+use crate::text::split_words;
 
 /// The most words in a name.
 const LONGEST_NAME: usize = 4;
@@ -18,25 +18,19 @@ const LONGEST_NAME: usize = 4;
 struct Food {
     words: Range<usize>,
     /// Of those words together.
-    own_uses: Vec<Use>,
-    aliases: Vec<(String, Vec<Use>)>,
+    own_postings: Vec<Posting>,
+    aliases: Vec<(String, Vec<Posting>)>,
     /// Under any name.
-    all_uses: Vec<Use>,
+    all_postings: Vec<Posting>,
 }
 
 pub struct Aliases(Vec<Food>);
 
 impl Aliases {
     /// `words` are those of the `phrases`.
-    pub fn find(
-        index: &Index,
-        reader: &Reader,
-        words: &[Word],
-        phrases: &[&str],
-        lexicons: &[Lexicon],
-    ) -> Result<Self> {
-        let stems = Vec::from_iter(phrases.iter().flat_map(|it| written(it)).flat_map(|word| reader.stems_of(word)));
-        let other_names = other_names(reader, lexicons, &stems);
+    pub fn find(index: &Index, lexer: &Lexer, words: &[Word], phrases: &[&str], lexicons: &[Lexicon]) -> Result<Self> {
+        let stems = Vec::from_iter(phrases.iter().flat_map(|it| split_words(it)).flat_map(|word| lexer.stems_of(word)));
+        let other_names = other_names(lexer, lexicons, &stems);
         let mut foods = Vec::new();
         let mut start = 0;
         while start < stems.len() {
@@ -45,14 +39,15 @@ impl Aliases {
             let (end, names) = longest.unwrap_or((start + 1, &[]));
             let mut aliases = Vec::new();
             for name in names {
-                aliases.push((spoken(name), together(&Word::look_up(index, reader, &[name], 1.0)?)));
+                aliases.push((spoken(name), together(&Word::look_up(index, lexer, &[name], 1.0)?)));
             }
-            aliases.retain(|(_, uses)| !uses.is_empty());
+            aliases.retain(|(_, postings)| !postings.is_empty());
             if !aliases.is_empty() {
-                let own_uses =
-                    if let [word] = words[start..end] { word.uses.to_vec() } else { together(&words[start..end]) };
-                let all_uses = bag(aliases.iter().flat_map(|(_, uses)| uses).chain(&own_uses).copied().collect());
-                foods.push(Food { words: start..end, own_uses, aliases, all_uses });
+                let own_postings =
+                    if let [word] = words[start..end] { word.postings.to_vec() } else { together(&words[start..end]) };
+                let all_postings =
+                    bag(aliases.iter().flat_map(|(_, postings)| postings).chain(&own_postings).copied().collect());
+                foods.push(Food { words: start..end, own_postings, aliases, all_postings });
             }
             start = end;
         }
@@ -65,29 +60,32 @@ impl Aliases {
 
     /// The query with each food under any of its names.
     pub fn by_any_name<'a>(&'a self, words: &[Word<'a>]) -> Vec<Word<'a>> {
-        self.with_uses(words, |food| &food.all_uses)
+        self.with_postings(words, |food| &food.all_postings)
     }
 
     /// The query with each food under the name that was typed, unless no recipe calls it that.
     pub fn by_own_name<'a>(&'a self, words: &[Word<'a>]) -> Vec<Word<'a>> {
-        self.with_uses(words, |food| if food.own_uses.is_empty() { &food.all_uses } else { &food.own_uses })
+        self.with_postings(
+            words,
+            |food| if food.own_postings.is_empty() { &food.all_postings } else { &food.own_postings },
+        )
     }
 
-    fn with_uses<'a>(&'a self, words: &[Word<'a>], uses: fn(&Food) -> &Vec<Use>) -> Vec<Word<'a>> {
+    fn with_postings<'a>(&'a self, words: &[Word<'a>], postings: fn(&Food) -> &Vec<Posting>) -> Vec<Word<'a>> {
         let mut words = words.to_vec();
         for food in &self.0 {
-            words[food.words.clone()].iter_mut().for_each(|word| word.uses = uses(food));
+            words[food.words.clone()].iter_mut().for_each(|word| word.postings = postings(food));
         }
         words
     }
 
     /// The names that stood in for a typed one in any of these rows.
     pub fn used_in(&self, rows: &[usize]) -> Vec<String> {
-        let has = |uses: &[Use], row: usize| uses.binary_search_by_key(&row, |it| it.id as usize).is_ok();
+        let has = |postings: &[Posting], row: usize| postings.binary_search_by_key(&row, |it| it.id as usize).is_ok();
         let mut names = Vec::new();
-        for Food { own_uses, aliases, .. } in &self.0 {
-            let stands_in = |uses| rows.iter().any(|&row| has(uses, row) && !has(own_uses, row));
-            names.extend(aliases.iter().filter(|(_, uses)| stands_in(uses)).map(|(name, _)| name.clone()));
+        for Food { own_postings, aliases, .. } in &self.0 {
+            let stands_in = |postings| rows.iter().any(|&row| has(postings, row) && !has(own_postings, row));
+            names.extend(aliases.iter().filter(|(_, postings)| stands_in(postings)).map(|(name, _)| name.clone()));
         }
         names
     }
@@ -95,13 +93,13 @@ impl Aliases {
 
 /// For each name or alias among the query's stems, the others of its food.
 fn other_names<'a>(
-    reader: &Reader,
+    lexer: &Lexer,
     lexicons: &'a [Lexicon],
     query: &[String],
 ) -> FxHashMap<Vec<String>, Vec<&'a String>> {
     let mut other_names = FxHashMap::<_, Vec<_>>::default();
     for (name, aliases) in lexicons.iter().flat_map(|lexicon| &lexicon.ingredients) {
-        let forms = Vec::from_iter(std::iter::once(name).chain(aliases).map(|form| (form, reader.stems_of(form))));
+        let forms = Vec::from_iter(std::iter::once(name).chain(aliases).map(|form| (form, lexer.stems_of(form))));
         for (_, typed) in forms.iter().filter(|(_, stems)| holds(query, stems)) {
             let others = other_names.entry(typed.clone()).or_default();
             // Who asks for chicken breast does not mean any chicken, and who asks for chicken finds its breast anyway.
@@ -119,11 +117,11 @@ fn holds(whole: &[String], part: &[String]) -> bool {
 }
 
 /// The recipes that have all of the words in their title or in one line.
-fn together(words: &[Word]) -> Vec<Use> {
+fn together(words: &[Word]) -> Vec<Posting> {
     let Some((first, others)) = words.split_first() else { return Vec::new() };
-    let join = |so_far: Use, word: &Word| {
-        let its = word.use_in(so_far.id)?;
-        Some(Use { count: so_far.count.min(its.count), places: so_far.places & its.places, ..so_far })
+    let join = |so_far: Posting, word: &Word| {
+        let its = word.posting_in(so_far.id)?;
+        Some(Posting { count: so_far.count.min(its.count), places: so_far.places & its.places, ..so_far })
     };
-    first.uses.iter().filter_map(|&it| others.iter().try_fold(it, join)).filter(|it| it.places != 0).collect()
+    first.postings.iter().filter_map(|&it| others.iter().try_fold(it, join)).filter(|it| it.places != 0).collect()
 }

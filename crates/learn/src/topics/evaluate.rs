@@ -10,16 +10,16 @@ use rayon::prelude::*;
 use rusqlite::Connection;
 
 use super::index::{self, Index};
+use super::index_file::IndexFile;
 use super::model::TopicModel;
 use super::ranking::Ranking;
 use super::scoring::Word;
 use super::select::greatest;
-use super::shelf::Shelf;
-use super::words::{Reader, bag};
+use super::words::{Lexer, bag};
 use crate::random::stream;
 use crate::scores;
 use crate::statistics::mean;
-use crate::text::written;
+use crate::text::split_words;
 
 /// A file of cases gives a recipe's ingredient set as tags that start with this.
 pub const INGREDIENT: &str = "ingredient:";
@@ -83,12 +83,12 @@ impl<'a> Labels<'a> {
 }
 
 /// Recipes to search, and the queries of each metric that they can give.
-pub struct Trial<'a> {
+pub struct Benchmark<'a> {
     recipes: &'a [Written],
     metrics: Vec<(&'static str, Vec<Query<'a>>)>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Benchmark<'a> {
     /// `None` if their labels give no query.
     pub fn new(recipes: &'a [Written]) -> Option<Self> {
         let tags = Labels::new(recipes, |tag| Some(tag).filter(|tag| !tag.starts_with(INGREDIENT)));
@@ -104,11 +104,11 @@ impl<'a> Trial<'a> {
 
     /// For each ranking, each metric's value.
     pub fn measure(&self, model: &TopicModel) -> Result<Vec<(Ranking, Vec<f64>)>> {
-        let (reader, shelf) = shelve(model, self.recipes)?;
-        let index = Index::new(&shelf)?;
+        let (lexer, index_file) = build_index(model, self.recipes)?;
+        let index = Index::new(&index_file)?;
         let values = |ranking: Ranking| {
             let ndcg = |query: &Query| {
-                let scores = ranking.scores(&index, &Word::look_up(&index, &reader, &query.phrases, 1.0)?);
+                let scores = ranking.scores(&index, &Word::look_up(&index, &lexer, &query.phrases, 1.0)?);
                 Ok(query.ndcg(greatest(scores, DEPTH).into_iter().map(|(row, _)| row)))
             };
             let value =
@@ -141,12 +141,12 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn shelve(model: &TopicModel, recipes: &[Written]) -> Result<(Reader, Shelf)> {
-    let mut reader = Reader::new();
-    let bags = recipes.iter().map(|it| bag(reader.read(it.title.as_deref(), &it.ingredients, &it.instructions)));
+fn build_index(model: &TopicModel, recipes: &[Written]) -> Result<(Lexer, IndexFile)> {
+    let mut lexer = Lexer::new();
+    let bags = recipes.iter().map(|it| bag(lexer.read(it.title.as_deref(), &it.ingredients, &it.instructions)));
     let bags: Vec<_> = (0..).zip(bags).collect();
-    let shelf = index::build(model, &reader, &bags, 0)?;
-    Ok((reader, shelf))
+    let index_file = index::build(model, &lexer, &bags, 0)?;
+    Ok((lexer, index_file))
 }
 
 /// The outside control: SQLite's own words, stems and BM25.
@@ -170,7 +170,7 @@ impl Fts5 {
 
     /// The best rows with any of the words. Each is quoted, and has no quote in it, so none is an operator.
     fn search(&self, phrases: &[&str]) -> rusqlite::Result<Vec<(usize, f64)>> {
-        let words: Vec<_> = phrases.iter().flat_map(|phrase| written(phrase)).collect();
+        let words: Vec<_> = phrases.iter().flat_map(|phrase| split_words(phrase)).collect();
         let sql = "SELECT rowid, -bm25(recipes) AS score FROM recipes(?) ORDER BY score DESC, rowid LIMIT ?";
         let (any, mut statement) = (format!("\"{}\"", words.join("\" OR \"")), self.0.prepare_cached(sql)?);
         statement.query_map((any, DEPTH as u32), |row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?)))?.collect()
@@ -191,9 +191,10 @@ fn bm25_scores_as_fts5_does_and_operators_are_only_words() {
     let titles = ["fig fig rye", "fig oat oat oat ham", "rye", "oat ham", "ham", "yam ham", "yam"];
     let recipes = titles.map(|title| Written { title: Some(title.into()), ..Written::default() });
     let (model, _) = super::fit::fit(&super::declaration::Declaration::default(), &recipes).unwrap();
-    let ((reader, shelf), phrases) = (shelve(&model, &recipes).unwrap(), ["fig", "NOT \"rye*", "NEAR(", "title:-^"]);
-    let index = Index::new(&shelf).unwrap();
-    let ours = greatest(Ranking::Bm25.scores(&index, &Word::look_up(&index, &reader, &phrases, 1.0).unwrap()), DEPTH);
+    let ((lexer, index_file), phrases) =
+        (build_index(&model, &recipes).unwrap(), ["fig", "NOT \"rye*", "NEAR(", "title:-^"]);
+    let index = Index::new(&index_file).unwrap();
+    let ours = greatest(Ranking::Bm25.scores(&index, &Word::look_up(&index, &lexer, &phrases, 1.0).unwrap()), DEPTH);
     let fts5 = Fts5::new(&recipes).unwrap();
     let theirs = fts5.search(&phrases).unwrap();
     assert_eq!((ours.len(), theirs.len(), fts5.search(&["\""]).unwrap().len()), (3, 3, 0));

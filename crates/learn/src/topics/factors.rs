@@ -12,13 +12,13 @@ use crate::text::Sparse;
 const POWER_STEPS: usize = 4;
 const SPARE_DIRECTIONS: usize = 10;
 /// Less than this share of a length is taken for rounding.
-const NOISE: f32 = 1e-3;
+const ROUNDING_ERROR: f32 = 1e-3;
 /// A sweep costs far less than the sparse product before it.
 const SWEEPS: usize = 3;
 const MOMENTUM: f32 = 0.7;
 
 /// A matrix of recipes by terms, kept both ways so that every product is a row's own sum, in a fixed order.
-pub struct Table {
+pub struct SparseMatrix {
     pub rows: Vec<Sparse>,
     columns: Vec<Sparse>,
     squared_length: f64,
@@ -44,14 +44,18 @@ fn axes(matrix: &Matrix, power: i32) -> Result<Matrix> {
     let scaled = matrix.gram().eigenvectors(matrix.columns, |value| value.max(0.0).sqrt())?;
     let values = column_lengths(&scaled);
     Ok(Matrix::from_fn(scaled.rows, scaled.columns, |row, column| {
-        if values[column] > NOISE * values[0] { scaled[[row, column]] / values[column].powi(1 + power) } else { 0.0 }
+        if values[column] > ROUNDING_ERROR * values[0] {
+            scaled[[row, column]] / values[column].powi(1 + power)
+        } else {
+            0.0
+        }
     }))
 }
 
 /// For each column, the squared length of the part that the others do not explain. Always above zero.
 fn own_parts(matrix: &Matrix) -> Result<Vec<f32>> {
     let (mut gram, size) = (matrix.gram(), matrix.columns);
-    (0..size).for_each(|at| gram[[at, at]] += NOISE * gram[[at, at]] + 1e-12);
+    (0..size).for_each(|at| gram[[at, at]] += ROUNDING_ERROR * gram[[at, at]] + 1e-12);
     let inverse = gram.solve(&Matrix::zeros(size, size).plus_diagonal(1.0))?;
     Ok((0..size).map(|at| 1.0 / inverse[[at, at]]).collect())
 }
@@ -79,7 +83,7 @@ fn descend_each(factor: &mut Matrix, gram: &Matrix, targets: &Matrix) {
     rows.for_each(|(weights, target)| descend(weights, gram, target, SWEEPS));
 }
 
-impl Table {
+impl SparseMatrix {
     pub fn new(rows: Vec<Sparse>, terms: usize) -> Self {
         let mut columns = vec![Sparse::new(); terms];
         for (number, row) in (0..).zip(&rows) {
@@ -138,12 +142,12 @@ pub struct Factors {
 
 impl Factors {
     /// One topic for each of the singular `vectors`.
-    pub fn new(table: &Table, vectors: &Matrix) -> Self {
+    pub fn new(table: &SparseMatrix, vectors: &Matrix) -> Self {
         let (mixtures, loadings) = (Matrix::zeros(table.rows.len(), vectors.columns), table.first_loadings(vectors));
         Self { mixtures, ahead: loadings.clone(), loadings, error: 1.0 }
     }
 
-    pub fn improve(&mut self, table: &Table) {
+    pub fn improve(&mut self, table: &SparseMatrix) {
         descend_each(&mut self.mixtures, &self.ahead.gram(), &times(&table.rows, &self.ahead));
         let (gram, targets) = (self.mixtures.gram(), times(&table.columns, &self.mixtures));
         descend_each(&mut self.ahead, &gram, &targets);
@@ -195,7 +199,7 @@ pub fn unit(mut vector: Vec<f32>) -> Vec<f32> {
 fn planted_topics_are_found_and_the_error_is_the_dense_one() {
     let planted = Matrix::from_fn(12, 3, |term, topic| f32::from(term / 4 == topic) * (1 + term % 4) as f32);
     let dense = Matrix::from_fn(40, 3, |recipe, topic| (recipe / (topic + 1) % 3) as f32).dots(&planted);
-    let table = Table::new(dense.each_row().map(|row| (0..).zip(row.iter().copied()).collect()).collect(), 12);
+    let table = SparseMatrix::new(dense.each_row().map(|row| (0..).zip(row.iter().copied()).collect()).collect(), 12);
     let error_with = |topics: usize| {
         let vectors = table.singular_vectors(5, &mut crate::random::stream(1, [0; 3])).unwrap();
         let mut factors = Factors::new(&table, &vectors);

@@ -9,14 +9,14 @@ use docket_receipt::{Check, CheckName};
 use rayon::prelude::*;
 
 use super::declaration::{Declaration, MODEL};
-use super::factors::{Factors, Table};
+use super::factors::{Factors, SparseMatrix};
 use super::keywords;
 use super::model::{Config, TopicModel, tf_idf};
 use super::ranking::Ranking;
-use super::words::{Reader, Use, bag};
+use super::words::{Lexer, Posting, bag};
 use crate::matrix::Matrix;
 use crate::random::stream;
-use crate::text::{TermList, Terms};
+use crate::text::{TermIndex, TermList};
 use crate::training::{Coverage, Job};
 
 /// Starting with spare topics, and shedding them over the epochs up to this one, ends in a deeper minimum.
@@ -25,25 +25,25 @@ const SHEDDING_EPOCHS: usize = 5;
 
 /// What was factorised, and its relative error after each epoch.
 pub(super) struct Fit {
-    table: Table,
+    table: SparseMatrix,
     errors: Vec<f64>,
 }
 
 pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(TopicModel, Fit)> {
-    let mut reader = Reader::new();
-    let read = |recipe: &Written| reader.read(recipe.title.as_deref(), &recipe.ingredients, &recipe.instructions);
-    let mut texts: Vec<Vec<Use>> = recipes.iter().map(read).collect();
-    let (bags, mut holders) = (texts.par_iter().cloned().map(bag).collect::<Vec<_>>(), vec![0; reader.terms.len()]);
+    let mut lexer = Lexer::new();
+    let read = |recipe: &Written| lexer.read(recipe.title.as_deref(), &recipe.ingredients, &recipe.instructions);
+    let mut texts: Vec<Vec<Posting>> = recipes.iter().map(read).collect();
+    let (bags, mut holders) = (texts.par_iter().cloned().map(bag).collect::<Vec<_>>(), vec![0; lexer.terms.len()]);
     bags.iter().flatten().for_each(|word| holders[word.id as usize] += 1);
-    let terms = TermList::of_counts(reader.terms.iter().zip(holders), recipes.len(), declaration.max_terms);
+    let terms = TermList::of_counts(lexer.terms.iter().zip(holders), recipes.len(), declaration.max_terms);
     if terms.0.is_empty() {
         return Err(Error::input(
             "the corpus is too small to train on",
             "it needs a word that two training recipes share",
         ));
     }
-    let known = Terms::new(&terms).find_each(&reader.terms);
-    let table = Table::new(bags.into_par_iter().map(|bag| tf_idf(&bag, &known)).collect(), terms.0.len());
+    let known = TermIndex::new(&terms).find_each(&lexer.terms);
+    let table = SparseMatrix::new(bags.into_par_iter().map(|bag| tf_idf(&bag, &known)).collect(), terms.0.len());
 
     let spare = declaration.topics.div_ceil(3);
     let count = (declaration.topics + spare).max(declaration.dimension);
@@ -62,7 +62,7 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
     }
     let ([mixtures, loadings], vectors) = (factors.finish(), vectors.first_columns(declaration.dimension));
 
-    let (usual, mut spellings) = (reader.usual_spellings(), vec![""; terms.0.len()]);
+    let (usual, mut spellings) = (lexer.usual_spellings(), vec![""; terms.0.len()]);
     for (known, spelling) in known.iter().zip(&usual) {
         known.inspect(|&(id, _)| spellings[id as usize] = spelling);
     }

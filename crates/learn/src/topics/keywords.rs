@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::select::greatest;
-use super::words::Use;
+use super::words::Posting;
 use crate::matrix::{Matrix, add_scaled};
 
 const TOP_RECIPES: usize = 2000;
@@ -25,7 +25,7 @@ pub struct Topic {
 
 /// `recipes` are the rows of `mixtures` as words in order. `spellings` are those of the rows of `loadings`.
 pub fn describe(
-    recipes: &[Vec<Use>],
+    recipes: &[Vec<Posting>],
     [mixtures, loadings]: [&Matrix; 2],
     spellings: &[&str],
     count: usize,
@@ -63,7 +63,7 @@ struct Graph {
 }
 
 impl Graph {
-    fn new<'a>(terms: &[(usize, f32)], all_terms: usize, recipes: impl Iterator<Item = (&'a [Use], f32)>) -> Self {
+    fn new<'a>(terms: &[(usize, f32)], all_terms: usize, recipes: impl Iterator<Item = (&'a [Posting], f32)>) -> Self {
         let mut nodes = vec![None; all_terms];
         terms.iter().enumerate().for_each(|(node, &(term, _))| nodes[term] = Some(node));
         let mut graph = Self { links: Matrix::zeros(terms.len(), terms.len()), in_titles: vec![0.0; terms.len()] };
@@ -98,7 +98,7 @@ impl Graph {
 
 #[test]
 fn the_word_that_the_others_stand_beside_ranks_first() {
-    let recipes = [[0, 3], [1, 3], [2, 3]].map(|ids| ids.map(|id| Use { id, count: 1, places: 0 }).to_vec());
+    let recipes = [[0, 3], [1, 3], [2, 3]].map(|ids| ids.map(|id| Posting { id, count: 1, places: 0 }).to_vec());
     let (mixtures, loadings) = (Matrix::from_fn(3, 1, |_, _| 1.0), Matrix::from_fn(4, 1, |term, _| 4.0 - term as f32));
     let topics = describe(&recipes, [&mixtures, &loadings], &["fig", "rye", "oat", "hub"], 2);
     assert_eq!((&*topics[0].name, &*topics[0].keywords.join(" ")), ("fig-rye-oat", "hub fig"));

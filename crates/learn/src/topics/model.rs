@@ -11,17 +11,17 @@ use super::declaration::MODEL;
 use super::factors::{descend, unit};
 use super::keywords::Topic;
 use super::ranking::Ranking;
-use super::words::Use;
+use super::words::Posting;
 use crate::checkpoint::Checkpoint;
 use crate::files::{CONFIG, WEIGHTS};
 use crate::manifest::expect_kind;
 use crate::matrix::Matrix;
-use crate::text::{self, Sparse, TermList, Terms};
+use crate::text::{self, Sparse, TermIndex, TermList};
 
 const MIXTURE_SWEEPS: usize = 20;
 
 /// For each of a reader's terms, its id in the model and its inverse document frequency.
-pub(super) type Known = [Option<(u32, f32)>];
+pub(super) type KnownTerms = [Option<(u32, f32)>];
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Config {
@@ -43,7 +43,7 @@ impl Document for Config {
 
 pub struct TopicModel {
     pub(super) config: Config,
-    pub(super) terms: Terms,
+    pub(super) terms: TermIndex,
     /// Terms by topics, in columns of length one.
     pub(super) loadings: Matrix,
     /// The loadings' Gram matrix.
@@ -54,7 +54,7 @@ pub struct TopicModel {
 
 impl TopicModel {
     pub(super) fn new(config: Config, loadings: Matrix, vectors: Matrix) -> Self {
-        Self { terms: Terms::new(&config.terms), overlaps: loadings.gram(), config, loadings, vectors }
+        Self { terms: TermIndex::new(&config.terms), overlaps: loadings.gram(), config, loadings, vectors }
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
@@ -92,16 +92,16 @@ impl TopicModel {
     }
 
     /// A recipe's place among the word vectors. Its title and lines say more of that than its steps do.
-    pub(super) fn vector(&self, bag: &[Use], known: &Known) -> Vec<f32> {
-        unit(self.vectors.mix(&weigh(bag, known, |word| (0.3 * word.stressed(9.0, 2.0)).ln_1p())))
+    pub(super) fn vector(&self, bag: &[Posting], known: &KnownTerms) -> Vec<f32> {
+        unit(self.vectors.mix(&weigh(bag, known, |word| (0.3 * word.boosted_count(9.0, 2.0)).ln_1p())))
     }
 }
 
-fn weigh(bag: &[Use], known: &Known, frequency: impl Fn(Use) -> f32) -> Sparse {
+fn weigh(bag: &[Posting], known: &KnownTerms, frequency: impl Fn(Posting) -> f32) -> Sparse {
     bag.iter().filter_map(|&word| known[word.id as usize].map(|(id, idf)| (id, idf * frequency(word)))).collect()
 }
 
 /// With plain counts, so that a recipe's main ingredient leads its topic.
-pub(super) fn tf_idf(bag: &[Use], known: &Known) -> Sparse {
+pub(super) fn tf_idf(bag: &[Posting], known: &KnownTerms) -> Sparse {
     text::unit(weigh(bag, known, |word| word.count.into()))
 }

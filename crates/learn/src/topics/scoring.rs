@@ -5,9 +5,9 @@ use docket_base::Result;
 use super::factors::unit;
 use super::index::Index;
 use super::ranking::Ranking;
-use super::words::{Reader, Use};
+use super::words::{Lexer, Posting};
 use crate::matrix::add_scaled;
-use crate::text::{idf, written};
+use crate::text::{idf, split_words};
 
 /// BM25's, as SQLite has them.
 const SATURATION: f32 = 1.2;
@@ -15,10 +15,10 @@ const BM25_LENGTH_EFFECT: f32 = 0.75;
 
 // These were chosen on validation recipes.
 const LENGTH_EFFECT: f32 = 0.3;
-const TITLE_STRESS: f32 = 2.0;
-const LINE_STRESS: f32 = 1.0;
+const TITLE_BOOST: f32 = 2.0;
+const LINE_BOOST: f32 = 1.0;
 const SAME_LINE_WEIGHT: f32 = 1.0 / 3.0;
-const STAND_IN_WEIGHT: f32 = 0.6;
+const RELATED_WORD_WEIGHT: f32 = 0.6;
 const VECTOR_WEIGHT: f32 = 0.15;
 const MIXTURE_WEIGHT: f32 = 0.05;
 /// More than all else can make up.
@@ -28,10 +28,10 @@ impl Ranking {
     /// By row. A recipe that has nothing to do with the query gets zero or less.
     pub(super) fn scores(self, index: &Index, query: &[Word]) -> Vec<f32> {
         let (count, mut scores) = (index.recipes.len(), vec![0.0; index.recipes.len()]);
-        let found = || query.iter().filter(|word| !word.uses.is_empty());
+        let found = || query.iter().filter(|word| !word.postings.is_empty());
         match self {
             Self::Tfidf => {
-                let rarity = |word: &Word| idf(word.uses.len(), count);
+                let rarity = |word: &Word| idf(word.postings.len(), count);
                 let length = found().map(|word| (word.weight * rarity(word)).powi(2)).sum::<f32>().sqrt();
                 for word in found() {
                     let weight = word.weight * rarity(word).powi(2) / length;
@@ -43,7 +43,7 @@ impl Ranking {
                 word.add(&mut scores, |it| weight * saturated(index, it, it.count.into(), BM25_LENGTH_EFFECT));
             }),
             Self::Topics => {
-                let known = query.iter().filter(|word| !word.uses.is_empty() || !word.meaning.is_empty());
+                let known = query.iter().filter(|word| !word.postings.is_empty() || !word.embedding.is_empty());
                 add_each_word(&mut scores, index, &Vec::from_iter(known.copied()));
                 add_whole_query(&mut scores, index, query);
                 with_all(&Vec::from_iter(found().copied())).for_each(|(row, _)| scores[row] += EVERY_WORD_BONUS);
@@ -60,24 +60,24 @@ pub struct Word<'a> {
     /// Which of the query's phrases it is in.
     phrase: usize,
     weight: f32,
-    pub uses: &'a [Use],
-    pub meaning: &'a [f32],
+    pub postings: &'a [Posting],
+    pub embedding: &'a [f32],
 }
 
 impl<'a> Word<'a> {
     /// Each phrase that has terms weighs `falloff` times the one before.
-    pub fn look_up(index: &Index<'a>, reader: &Reader, phrases: &[&'a str], falloff: f32) -> Result<Vec<Self>> {
+    pub fn look_up(index: &Index<'a>, lexer: &Lexer, phrases: &[&'a str], falloff: f32) -> Result<Vec<Self>> {
         let mut words: Vec<Self> = Vec::new();
         for text in phrases {
             let (phrase, weight) = words.last().map_or((0, 1.0), |last| (last.phrase + 1, last.weight * falloff));
-            for typed in written(text) {
-                for term in reader.terms_of(typed) {
+            for typed in split_words(text) {
+                for term in lexer.terms_of(typed) {
                     words.push(Self {
                         typed,
                         phrase,
                         weight,
-                        uses: index.uses(&term)?,
-                        meaning: index.meaning(&term)?,
+                        postings: index.postings(&term)?,
+                        embedding: index.embedding(&term)?,
                     });
                 }
             }
@@ -85,23 +85,23 @@ impl<'a> Word<'a> {
         Ok(words)
     }
 
-    pub fn use_in(&self, row: u32) -> Option<Use> {
-        self.uses.binary_search_by_key(&row, |it| it.id).ok().map(|place| self.uses[place])
+    pub fn posting_in(&self, row: u32) -> Option<Posting> {
+        self.postings.binary_search_by_key(&row, |it| it.id).ok().map(|place| self.postings[place])
     }
 
     /// Against a recipe's having it.
     fn odds(&self, recipes: usize) -> f32 {
-        ((recipes - self.uses.len()) as f32 + 0.5) / (self.uses.len() as f32 + 0.5)
+        ((recipes - self.postings.len()) as f32 + 0.5) / (self.postings.len() as f32 + 0.5)
     }
 
-    fn add(&self, scores: &mut [f32], score: impl Fn(Use) -> f32) {
-        self.uses.iter().for_each(|&it| scores[it.id as usize] += score(it));
+    fn add(&self, scores: &mut [f32], score: impl Fn(Posting) -> f32) {
+        self.postings.iter().for_each(|&it| scores[it.id as usize] += score(it));
     }
 }
 
 /// Below one, and slower to approach it in a long recipe.
-fn saturated(index: &Index, it: Use, count: f32, length_effect: f32) -> f32 {
-    let length = index.recipes[it.id as usize].length / index.about.mean_length;
+fn saturated(index: &Index, it: Posting, count: f32, length_effect: f32) -> f32 {
+    let length = index.recipes[it.id as usize].length / index.summary.mean_length;
     count / (count + SATURATION * (1.0 - length_effect + length_effect * length))
 }
 
@@ -110,10 +110,10 @@ fn add_each_word(scores: &mut [f32], index: &Index, words: &[Word]) {
     let importance = |word: &Word| word.weight * word.odds(index.recipes.len()).ln_1p().sqrt();
     let total = words.iter().map(importance).sum::<f32>().max(f32::MIN_POSITIVE);
     for word in words {
-        let mut credits = index.likeness(word.meaning);
-        credits.iter_mut().for_each(|credit| *credit = STAND_IN_WEIGHT * credit.max(0.0));
-        for &it in word.uses {
-            let literal = saturated(index, it, it.stressed(TITLE_STRESS, LINE_STRESS), LENGTH_EFFECT);
+        let mut credits = index.cosines(word.embedding);
+        credits.iter_mut().for_each(|credit| *credit = RELATED_WORD_WEIGHT * credit.max(0.0));
+        for &it in word.postings {
+            let literal = saturated(index, it, it.boosted_count(TITLE_BOOST, LINE_BOOST), LENGTH_EFFECT);
             credits[it.id as usize] = (1.0 - SAME_LINE_WEIGHT) * literal;
         }
         add_scaled(scores, importance(word) / total, &credits);
@@ -126,21 +126,21 @@ fn add_each_word(scores: &mut [f32], index: &Index, words: &[Word]) {
 
 /// How near a recipe is to the query as a whole, by its vector and by its topics.
 fn add_whole_query(scores: &mut [f32], index: &Index, words: &[Word]) {
-    let mut meaning = vec![0.0; index.about.dimension + index.about.topics.len()];
-    words.iter().for_each(|word| add_scaled(&mut meaning, word.weight, word.meaning));
-    let topics = unit(meaning[index.about.dimension..].to_vec());
-    for ((score, recipe), likeness) in scores.iter_mut().zip(index.recipes).zip(index.likeness(&meaning)) {
+    let mut embedding = vec![0.0; index.summary.dimension + index.summary.topics.len()];
+    words.iter().for_each(|word| add_scaled(&mut embedding, word.weight, word.embedding));
+    let topics = unit(embedding[index.summary.dimension..].to_vec());
+    for ((score, recipe), cosines) in scores.iter_mut().zip(index.recipes).zip(index.cosines(&embedding)) {
         let shared: f32 = recipe.mixture().map(|(topic, weight)| topics[topic] * weight).sum();
-        *score += VECTOR_WEIGHT * likeness + MIXTURE_WEIGHT * shared;
+        *score += VECTOR_WEIGHT * cosines + MIXTURE_WEIGHT * shared;
     }
 }
 
 /// The rows that have all of `words`, each with the places where they stand together.
 fn with_all(words: &[Word]) -> impl Iterator<Item = (usize, u16)> {
-    let rarest = words.iter().map(|word| word.uses).min_by_key(|uses| uses.len()).unwrap_or_default();
+    let rarest = words.iter().map(|word| word.postings).min_by_key(|postings| postings.len()).unwrap_or_default();
     rarest.iter().filter_map(move |it| {
-        let mut others = words.iter().filter(|word| !std::ptr::eq(word.uses, rarest));
-        let places = others.try_fold(it.places, |places, word| Some(places & word.use_in(it.id)?.places))?;
+        let mut others = words.iter().filter(|word| !std::ptr::eq(word.postings, rarest));
+        let places = others.try_fold(it.places, |places, word| Some(places & word.posting_in(it.id)?.places))?;
         Some((it.id as usize, places))
     })
 }

@@ -8,14 +8,14 @@ use docket_search::Screen;
 use serde::Serialize;
 
 use super::aliases::Aliases;
-use super::cache::Library;
+use super::cache::Searcher;
 use super::index::Index;
 use super::keywords::Topic;
 use super::ranking::Ranking;
 use super::scoring::Word;
 use super::select::greatest;
-use super::words::Reader;
-use crate::text::written;
+use super::words::Lexer;
+use crate::text::split_words;
 
 const MOST_WORDS: usize = 100;
 /// What a score is worth if it needs an alias. Recipes with the very words stay ahead, and those that lack one behind.
@@ -75,36 +75,36 @@ pub struct Share {
 
 /// The rows of the index that fail an exclusion.
 #[derive(Default)]
-struct Barred {
+struct ExcludedRows {
     rows: Vec<usize>,
     unreadable: usize,
 }
 
-impl Library<'_> {
+impl Searcher<'_> {
     pub fn search(&self, request: &Request) -> Result<Results> {
-        let (started, reader) = (Instant::now(), Reader::new());
+        let (started, lexer) = (Instant::now(), Lexer::new());
         let phrases: Vec<_> = request.phrases.iter().flat_map(|phrase| phrase.split([',', ';'])).collect();
-        let count: usize = phrases.iter().flat_map(|it| written(it)).map(|word| reader.terms_of(word).len()).sum();
+        let count: usize = phrases.iter().flat_map(|it| split_words(it)).map(|word| lexer.terms_of(word).len()).sum();
         if !(1..=MOST_WORDS).contains(&count) {
             let help = format!("give from 1 to {MOST_WORDS}; numbers and words such as \"the\" do not count");
             return Err(Error::input(format!("the query has {count} words to search for"), help));
         }
-        let Barred { rows: barred, unreadable } = self.barred(request.screen.as_ref())?;
+        let ExcludedRows { rows: excluded_rows, unreadable } = self.excluded_rows(request.screen.as_ref())?;
         self.answer(started, |index| {
-            let ranking = request.ranking.unwrap_or(index.about.ranking);
-            let as_typed = Word::look_up(index, &reader, &phrases, request.falloff)?;
-            let aliases = Aliases::find(index, &reader, &as_typed, &phrases, request.lexicons)?;
+            let ranking = request.ranking.unwrap_or(index.summary.ranking);
+            let as_typed = Word::look_up(index, &lexer, &phrases, request.falloff)?;
+            let aliases = Aliases::find(index, &lexer, &as_typed, &phrases, request.lexicons)?;
             let words = aliases.by_any_name(&as_typed);
             let mut scores = ranking.scores(index, &aliases.by_own_name(&as_typed));
             if !aliases.is_empty() {
                 let with_aliases = ranking.scores(index, &words);
                 scores.iter_mut().zip(with_aliases).for_each(|(score, other)| *score = score.max(ALIAS_WEIGHT * other));
             }
-            barred.iter().for_each(|&row| scores[row] = 0.0);
+            excluded_rows.iter().for_each(|&row| scores[row] = 0.0);
             let best = greatest(scores, request.top);
             let mut warnings = request.exclusion.remarks(unreadable);
-            for word in typed(&words, |word| word.uses.is_empty()) {
-                warnings.push(absence(index, &word)?);
+            for word in typed(&words, |word| word.postings.is_empty()) {
+                warnings.push(absence_warning(index, &word)?);
             }
             Ok(Results {
                 ranking: Some(ranking),
@@ -117,16 +117,16 @@ impl Library<'_> {
         })
     }
 
-    fn barred(&self, screen: Option<&Screen>) -> Result<Barred> {
-        let mut barred = Barred::default();
-        let Some(screen) = screen else { return Ok(barred) };
+    fn excluded_rows(&self, screen: Option<&Screen>) -> Result<ExcludedRows> {
+        let mut excluded_rows = ExcludedRows::default();
+        let Some(screen) = screen else { return Ok(excluded_rows) };
         for (own_row, corpus_row) in self.corpus.index()?.rows_by_id().into_iter().enumerate() {
             if !screen.allows(corpus_row as usize) {
-                barred.rows.push(own_row);
-                barred.unreadable += usize::from(screen.is_unreadable(corpus_row as usize));
+                excluded_rows.rows.push(own_row);
+                excluded_rows.unreadable += usize::from(screen.is_unreadable(corpus_row as usize));
             }
         }
-        Ok(barred)
+        Ok(excluded_rows)
     }
 
     /// The recipes in which the topic of that number weighs most.
@@ -154,11 +154,11 @@ fn results(index: &Index, best: Vec<(usize, f32)>, words: &[Word]) -> Results {
         let recipe = &index.recipes[row];
         let total: f32 = recipe.mixture().map(|(_, weight)| weight).sum();
         let share = |(topic, weight): (usize, f32)| Share {
-            name: index.about.topics[topic].name.clone(),
+            name: index.summary.topics[topic].name.clone(),
             share: weight / total,
         };
         let topics = recipe.mixture().filter(|&(_, weight)| weight > 0.0).map(share).collect();
-        let missing = typed(words, |word| word.use_in(row as u32).is_none());
+        let missing = typed(words, |word| word.posting_in(row as u32).is_none());
         Found { id: row as u32, catalog_id: recipe.id, text: Text::default(), score, missing, topics }
     };
     let recipes = best.into_iter().map(found).collect();
@@ -171,7 +171,7 @@ fn typed(words: &[Word], is_wanted: impl Fn(&Word) -> bool) -> Vec<String> {
     typed
 }
 
-fn absence(index: &Index, typed: &str) -> Result<String> {
+fn absence_warning(index: &Index, typed: &str) -> Result<String> {
     let word: String = typed.to_lowercase().chars().take(40).collect();
     let near = index.spellings()?.filter(|known| known.len().abs_diff(word.len()) <= 2);
     let near = near.map(|known| (strsim::osa_distance(&word, known), known));
@@ -183,10 +183,10 @@ fn absence(index: &Index, typed: &str) -> Result<String> {
 impl Topic {
     /// The place of the topic that has this number or name, or else of the only one with these words in its name.
     pub fn find(topics: &[Self], typed: &str) -> Result<usize> {
-        let (reader, typed) = (Reader::new(), typed.trim());
-        let terms = |text: &str| written(text).flat_map(|word| reader.terms_of(word)).collect::<Vec<_>>();
+        let (lexer, typed) = (Lexer::new(), typed.trim());
+        let terms = |text: &str| split_words(text).flat_map(|word| lexer.terms_of(word)).collect::<Vec<_>>();
         let is_exact = |place: &usize| {
-            typed.parse() == Ok(place + 1) || written(&topics[*place].name).eq(written(&typed.to_lowercase()))
+            typed.parse() == Ok(place + 1) || split_words(&topics[*place].name).eq(split_words(&typed.to_lowercase()))
         };
         let (wanted, all) = (terms(typed), 0..topics.len());
         let with_words_in = |text: fn(&Self) -> String| -> Vec<usize> {

@@ -5,17 +5,19 @@ use docket_base::{Error, Result};
 use docket_corpus::Written;
 use docket_receipt::facts::Score;
 
-use super::evaluate::Trial;
+use super::evaluate::Benchmark;
 use super::keywords::Topic;
-use super::model::{Config, Known, TopicModel, tf_idf};
-use super::words::{Reader, Use, bag};
+use super::model::{Config, KnownTerms, TopicModel, tf_idf};
+use super::words::{Lexer, Posting, bag};
 use crate::package::CardText;
 use crate::text::{Answer, TextModel};
 
 impl TextModel for TopicModel {
     fn score(&self, cases: &[Written], _: Option<&[Written]>) -> Result<Vec<Score>> {
         let help = "give recipes with two tags or more, or with tags that three of them share";
-        Trial::new(cases).ok_or_else(|| Error::input("these recipes give no tags to search for", help))?.scores(self)
+        Benchmark::new(cases)
+            .ok_or_else(|| Error::input("these recipes give no tags to search for", help))?
+            .scores(self)
     }
 
     fn has_trained_controls(&self) -> bool {
@@ -23,18 +25,18 @@ impl TextModel for TopicModel {
     }
 
     fn answers(&self) -> Result<Vec<Answer>> {
-        let answer = |question: &str, bag: &[Use], known: &Known| {
+        let answer = |question: &str, bag: &[Posting], known: &KnownTerms| {
             let mixture = self.topics().iter().map(|topic| topic.name.clone()).zip(self.mixture(&tf_idf(bag, known)));
             let vector = (1..).map(|number| format!("dimension {number}")).zip(self.vector(bag, known));
             Answer { question: question.to_owned(), values: mixture.chain(vector).collect() }
         };
-        let (mut reader, title) = (Reader::new(), "Baked chicken with lemon, rice and chocolate");
-        let asked = bag(reader.read(Some(title), &[], &[]));
+        let (mut lexer, title) = (Lexer::new(), "Baked chicken with lemon, rice and chocolate");
+        let asked = bag(lexer.read(Some(title), &[], &[]));
         // Whatever its language, the model knows these.
         let terms: Vec<_> = self.config.terms.0.iter().map(|(term, _)| term).collect();
-        let all: Vec<_> = (0..terms.len() as u32).map(|id| Use { id, count: 1, places: 0 }).collect();
+        let all: Vec<_> = (0..terms.len() as u32).map(|id| Posting { id, count: 1, places: 0 }).collect();
         Ok(vec![
-            answer(title, &asked, &self.terms.find_each(&reader.terms)),
+            answer(title, &asked, &self.terms.find_each(&lexer.terms)),
             answer("each of the model's terms, once", &all, &self.terms.find_each(&terms)),
         ])
     }

@@ -4,7 +4,7 @@ use docket_base::Result;
 use docket_corpus::Written;
 
 use super::declaration::{Declaration, MODEL};
-use super::evaluate::{INGREDIENT, Trial};
+use super::evaluate::{Benchmark, INGREDIENT};
 use super::fit::fit;
 use super::model::TopicModel;
 use super::ranking::Ranking;
@@ -21,8 +21,8 @@ pub fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         training.absorb(&mut test);
     }
     let (mut model, fit) = fit(declaration, &training.recipes)?;
-    if let Some(trial) = Trial::new(&cases(validation, job)?) {
-        let means: Vec<_> = trial.measure(&model)?.into_iter().map(|(it, values)| (it, mean(&values))).collect();
+    if let Some(benchmark) = Benchmark::new(&cases(validation, job)?) {
+        let means: Vec<_> = benchmark.measure(&model)?.into_iter().map(|(it, values)| (it, mean(&values))).collect();
         // Of equals, the first.
         model.config.ranking =
             means.iter().min_by(|one, other| other.1.total_cmp(&one.1)).map_or(Ranking::Topics, |it| it.0);
@@ -30,7 +30,7 @@ pub fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     }
     model.write(job.folder)?;
 
-    let test = Some(cases(test, job)?).filter(|test| Trial::new(test).is_some()).unwrap_or_default();
+    let test = Some(cases(test, job)?).filter(|test| Benchmark::new(test).is_some()).unwrap_or_default();
     let parameters = (model.loadings.values.len() + model.vectors.values.len()) as u64;
     let passes = fit.passes(&training.rows, declaration.hold_out, job)?;
     let saved = TopicModel::load(job.folder)?;

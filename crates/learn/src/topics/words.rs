@@ -6,7 +6,7 @@ use docket_corpus::stems;
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::text::written;
+use crate::text::split_words;
 
 /// Places are bits: this one, and one for each ingredient line, around again after the fifteenth. Steps have none.
 const TITLE: u16 = 1;
@@ -18,25 +18,25 @@ const TITLE_VOTES: u64 = 20;
 /// How a recipe uses a term. `id` is the term's in a recipe's list, and the recipe's row in a term's.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Use {
+pub struct Posting {
     pub id: u32,
     pub count: u16,
     pub places: u16,
 }
 
-impl Use {
+impl Posting {
     pub fn is_in_title(self) -> bool {
         self.places & TITLE != 0
     }
 
     /// The count, with more for being in the title and for being in an ingredient line.
-    pub fn stressed(self, title: f32, line: f32) -> f32 {
+    pub fn boosted_count(self, title: f32, line: f32) -> f32 {
         f32::from(self.count) + title * f32::from(self.is_in_title()) + line * f32::from(self.places > TITLE)
     }
 }
 
 /// Each term once, in the order of their ids.
-pub fn bag(mut words: Vec<Use>) -> Vec<Use> {
+pub fn bag(mut words: Vec<Posting>) -> Vec<Posting> {
     words.sort_unstable_by_key(|word| word.id);
     words.dedup_by(|later, first| {
         if later.id == first.id {
@@ -54,7 +54,7 @@ struct Spelling {
 }
 
 /// Numbers terms as it meets them, and stems each spelling only once.
-pub struct Reader {
+pub struct Lexer {
     /// By id.
     pub terms: Vec<String>,
     ids: FxHashMap<String, u32>,
@@ -62,7 +62,7 @@ pub struct Reader {
     stop_words: FxHashSet<String>,
 }
 
-impl Reader {
+impl Lexer {
     pub fn new() -> Self {
         // "No-bake" is not "bake".
         let stop_words = stop_words::get("en").iter().filter(|word| **word != "no").flat_map(|word| stems(word));
@@ -84,24 +84,24 @@ impl Reader {
     }
 
     /// A recipe's words, in order.
-    pub fn read(&mut self, title: Option<&str>, lines: &[String], steps: &[String]) -> Vec<Use> {
+    pub fn read(&mut self, title: Option<&str>, lines: &[String], steps: &[String]) -> Vec<Posting> {
         let lines = lines.iter().enumerate().map(|(number, line)| (&**line, TITLE << (1 + number % LINES)));
         let parts = title.map(|title| (title, TITLE)).into_iter().chain(lines).chain(steps.iter().map(|it| (&**it, 0)));
         let mut words = Vec::new();
         for (text, places) in parts {
-            for word in written(text) {
+            for word in split_words(text) {
                 let spelling = match self.spellings.get_mut(word) {
                     Some(spelling) => spelling,
-                    None => self.meet(word),
+                    None => self.add_spelling(word),
                 };
                 spelling.votes += if places == TITLE { TITLE_VOTES } else { 1 };
-                words.extend(spelling.ids.iter().map(|&id| Use { id, count: 1, places }));
+                words.extend(spelling.ids.iter().map(|&id| Posting { id, count: 1, places }));
             }
         }
         words
     }
 
-    fn meet(&mut self, word: &str) -> &mut Spelling {
+    fn add_spelling(&mut self, word: &str) -> &mut Spelling {
         let terms = self.terms_of(word);
         let number = |term| {
             *self.ids.entry(term).or_insert_with_key(|term| {
@@ -129,9 +129,9 @@ impl Reader {
 
 #[test]
 fn forms_of_a_word_are_one_term_that_keeps_its_places() {
-    let (mut reader, lines) = (Reader::new(), ["2 jalapeños".to_owned(), "½ cup of oil".to_owned()]);
-    let words = bag(reader.read(Some("Grilled JALAPENO"), &lines, &["Grill it at 350F; grill the 豆腐.".to_owned()]));
-    assert_eq!(reader.usual_spellings(), ["grilled", "jalapeno", "cup", "oil", "豆", "腐"]);
-    let uses: Vec<_> = words.iter().map(|word| (word.count, word.places)).collect();
-    assert_eq!(uses, [(3, 0b1), (2, 0b11), (1, 0b100), (1, 0b100), (1, 0), (1, 0)]);
+    let (mut lexer, lines) = (Lexer::new(), ["2 jalapeños".to_owned(), "½ cup of oil".to_owned()]);
+    let words = bag(lexer.read(Some("Grilled JALAPENO"), &lines, &["Grill it at 350F; grill the 豆腐.".to_owned()]));
+    assert_eq!(lexer.usual_spellings(), ["grilled", "jalapeno", "cup", "oil", "豆", "腐"]);
+    let postings: Vec<_> = words.iter().map(|word| (word.count, word.places)).collect();
+    assert_eq!(postings, [(3, 0b1), (2, 0b11), (1, 0b100), (1, 0b100), (1, 0), (1, 0)]);
 }

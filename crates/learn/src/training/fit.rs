@@ -6,12 +6,12 @@ use docket_receipt::facts::TrainingPass;
 use rand::prelude::*;
 use serde::Serialize;
 
-use super::crew::Crew;
 use super::curve;
 use super::optimise::Optimiser;
-use super::resume::{Progress, Saver};
+use super::resume::{Checkpointer, Progress};
 use super::run::Job;
-use crate::manifest::Manifest;
+use super::workers::WorkerPool;
+use crate::manifest::TrainingManifest;
 use crate::random::{Random, stream};
 
 pub struct Schedule<'a> {
@@ -31,14 +31,14 @@ impl Schedule<'_> {
 }
 
 /// What a model learns from.
-pub trait Lesson: Sync {
+pub trait TrainingTask: Sync {
     type Network: Module;
     /// A few bytes, from which an example is made when its batch comes up.
     type Item: Copy;
     type Example: Sync;
 
     /// Fewer examples are not worth a core of their own.
-    const LEAST_SHARE: usize;
+    const MIN_EXAMPLES_PER_WORKER: usize;
 
     /// One epoch's items, to be cut into batches.
     fn plan(&self, rng: &mut Random) -> Vec<Self::Item>;
@@ -66,7 +66,7 @@ pub trait Lesson: Sync {
 
 pub struct Fitted<N> {
     pub network: N,
-    pub log: Log,
+    pub log: TrainingLog,
 }
 
 impl<N> Fitted<N> {
@@ -76,12 +76,12 @@ impl<N> Fitted<N> {
 }
 
 /// How a fit went. Its saved state is kept until the whole run is done.
-pub struct Log {
+pub struct TrainingLog {
     progress: Progress,
-    saver: Saver,
+    checkpointer: Checkpointer,
 }
 
-impl Log {
+impl TrainingLog {
     pub fn passes(&self) -> Vec<TrainingPass> {
         self.progress.passes.clone()
     }
@@ -93,17 +93,18 @@ impl Log {
     }
 
     /// Adds the time of any earlier process to the manifest, and removes the saved states.
-    pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut Manifest) -> Result<()> {
-        let (seconds, savers): (Vec<_>, Vec<_>) = logs.into_iter().map(|log| (log.progress.seconds, log.saver)).unzip();
+    pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut TrainingManifest) -> Result<()> {
+        let (seconds, checkpointers): (Vec<_>, Vec<_>) =
+            logs.into_iter().map(|log| (log.progress.seconds, log.checkpointer)).unzip();
         manifest.training.seconds += seconds.into_iter().fold(0.0, f64::max);
-        savers.into_iter().try_for_each(Saver::discard)
+        checkpointers.into_iter().try_for_each(Checkpointer::discard)
     }
 }
 
 /// On the CPU all chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work`
 /// is all that the outcome hangs on, but for the corpus's ingredient sets and the device.
-pub fn fit<L: Lesson>(
-    lesson: &L,
+pub fn fit<L: TrainingTask>(
+    task: &L,
     schedule: &Schedule,
     work: &impl Serialize,
     job: &Job,
@@ -111,38 +112,38 @@ pub fn fit<L: Lesson>(
     mut optimiser: Optimiser,
 ) -> Result<Fitted<L::Network>> {
     let Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds } = *schedule;
-    let mut saver = Saver::new(job, work, checkpoint_seconds);
+    let mut checkpointer = Checkpointer::new(job, work, checkpoint_seconds);
     let (sets, steps) = (&job.corpus.index()?.sets, schedule.steps());
     let mut eligible = vec![false; sets.len()];
     rows.iter().for_each(|&row| eligible[row] = true);
-    let (mut network, mut progress) = saver.restore(job, first, &mut optimiser)?;
+    let (mut network, mut progress) = checkpointer.restore(job, first, &mut optimiser)?;
     // For a GPU's dropout, which would otherwise draw its first masks again after a kill.
-    job.hardware.device.seed(u64::from(seed) + (optimiser.tally.steps << 32));
-    let crew = Crew::new(&job.hardware.device, batch_size / L::LEAST_SHARE)?;
+    job.hardware.device.seed(u64::from(seed) + (optimiser.state.steps << 32));
+    let workers = WorkerPool::new(&job.hardware.device, batch_size / L::MIN_EXAMPLES_PER_WORKER)?;
 
     for epoch in progress.passes.len() + 1..=epochs {
         let mut rng = stream(seed, [epoch, 0, 0]);
-        let plan = lesson.plan(&mut rng);
+        let plan = task.plan(&mut rng);
         let mut batches: Vec<_> = plan.chunks(batch_size).collect();
         batches.shuffle(&mut rng);
-        let done = optimiser.tally.steps as usize - (epoch - 1) * (steps / epochs);
+        let done = optimiser.state.steps as usize - (epoch - 1) * (steps / epochs);
         for (step, batch) in (1..).zip(batches).skip(done) {
             let mut rng = stream(seed, [epoch, step, 0]);
-            let examples: Vec<_> = batch.iter().map(|&item| lesson.example(item, &mut rng)).collect();
-            let visit = |it| (lesson.row(it), lesson.slots(it).unwrap_or_else(|| sets.get(lesson.row(it)).len()));
+            let examples: Vec<_> = batch.iter().map(|&item| task.example(item, &mut rng)).collect();
+            let visit = |it| (task.row(it), task.slots(it).unwrap_or_else(|| sets.get(task.row(it)).len()));
             progress.coverage.step(examples.iter().map(visit));
-            let gradients = crew.gradients(&network, &examples, |network, share, number| {
-                lesson.loss(network, share, stream(seed, [epoch, step, 1 + number]))
+            let gradients = workers.gradients(&network, &examples, |network, share, number| {
+                task.loss(network, share, stream(seed, [epoch, step, 1 + number]))
             });
-            let rate = lesson.rate(optimiser.tally.steps, steps);
+            let rate = task.rate(optimiser.state.steps, steps);
             network = optimiser.step(network, gradients, examples.len(), rate)?;
-            saver.save_if_due(job, &network, &mut optimiser, &progress)?;
+            checkpointer.save_if_due(job, &network, &mut optimiser, &progress)?;
         }
         let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
         progress.passes.push(coverage.close(stage, epoch, loss, sets, |row| eligible[row])?);
-        progress.validation.extend(lesson.validate(&network.valid())?);
+        progress.validation.extend(task.validate(&network.valid())?);
     }
-    Ok(Fitted { network: network.valid(), log: Log { progress, saver } })
+    Ok(Fitted { network: network.valid(), log: TrainingLog { progress, checkpointer } })
 }
 
 /// A share of the top rate: rising over `warmup` steps, or a quarter of all, and falling in a line to zero.

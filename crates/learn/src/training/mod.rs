@@ -1,7 +1,6 @@
 //! What training any model needs: a device, the loop, the optimiser, resuming, and the run's manifest.
 
 pub(crate) mod coverage;
-mod crew;
 mod curve;
 mod declare;
 mod device;
@@ -9,12 +8,13 @@ mod fit;
 mod optimise;
 mod resume;
 mod run;
+mod workers;
 
 pub(crate) use coverage::Coverage;
 pub(crate) use declare::declare;
 pub use device::{DeviceChoice, Hardware};
-pub(crate) use fit::{Fitted, Lesson, Log, Schedule, fit, rise_and_fall};
+pub(crate) use fit::{Fitted, Schedule, TrainingLog, TrainingTask, fit, rise_and_fall};
 pub(crate) use optimise::{Gradients, Optimiser};
-pub(crate) use resume::{Progress, Saver};
+pub(crate) use resume::{Checkpointer, Progress};
 pub use run::Trained;
-pub(crate) use run::{Job, Outcome, settings};
+pub(crate) use run::{Job, RunResult, settings};

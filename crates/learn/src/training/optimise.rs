@@ -36,7 +36,8 @@ impl Gradients {
 
 /// How far an optimiser has got.
 #[derive(Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Tally {
+#[schemars(rename = "Tally")]
+pub struct OptimiserState {
     pub steps: u64,
     loss_sum: f64,
     examples: usize,
@@ -45,15 +46,15 @@ pub struct Tally {
 pub struct Optimiser {
     adam: AdamW,
     /// For each parameter, whether it is spared the weight decay. Those past the end are not.
-    spared: Vec<bool>,
+    skips_decay: Vec<bool>,
     /// One for each parameter, once a step has been taken.
     moments: Vec<AdamWState<1>>,
     /// What each parameter's rate is multiplied by, if not by 1.
-    sizes: Vec<f64>,
+    rate_scales: Vec<f64>,
     bar: ProgressBar,
     /// Each unread loss, times its batch's size.
     unread: Vec<Tensor<1>>,
-    pub tally: Tally,
+    pub state: OptimiserState,
 }
 
 fn adam(weight_decay: f32) -> AdamW {
@@ -65,36 +66,37 @@ impl Optimiser {
         let bar = progress::steps(label, total_steps as u64);
         Self {
             adam: adam(weight_decay),
-            spared: Vec::new(),
+            skips_decay: Vec::new(),
             moments: Vec::new(),
-            sizes: Vec::new(),
+            rate_scales: Vec::new(),
             bar,
             unread: Vec::new(),
-            tally: Tally::default(),
+            state: OptimiserState::default(),
         }
     }
 
     /// Takes steps in proportion to the root mean square of each parameter of `first`, as T5 was trained.
     pub fn relative_to(self, first: &impl Module) -> Result<Self> {
         let weights = Flattener { gradients: None, tensors: Vec::new() }.run(first);
-        let sizes = to_host(Tensor::cat(weights.into_iter().map(|part| part.square().mean().sqrt()).collect(), 0))?;
-        Ok(Self { sizes: sizes.into_iter().map(f64::from).collect(), ..self })
+        let rate_scales =
+            to_host(Tensor::cat(weights.into_iter().map(|part| part.square().mean().sqrt()).collect(), 0))?;
+        Ok(Self { rate_scales: rate_scales.into_iter().map(f64::from).collect(), ..self })
     }
 
     pub fn decaying_only_matrices(self, module: &impl Module) -> Self {
         let mut ranks = Ranks(Vec::new());
         module.visit(&mut ranks);
-        Self { spared: ranks.0.into_iter().map(|rank| rank < 2).collect(), ..self }
+        Self { skips_decay: ranks.0.into_iter().map(|rank| rank < 2).collect(), ..self }
     }
 
     /// One step down a loss that is the mean over `examples`.
     pub fn step<M: Module>(&mut self, module: M, gradients: Gradients, examples: usize, rate: f64) -> Result<M> {
         let Gradients { loss, parts } = gradients;
         self.unread.push(loss * examples as f32);
-        self.tally.examples += examples;
-        self.tally.steps += 1;
-        self.bar.set_position(self.tally.steps);
-        if self.tally.steps.is_multiple_of(STEPS_BETWEEN_READINGS) {
+        self.state.examples += examples;
+        self.state.steps += 1;
+        self.bar.set_position(self.state.steps);
+        if self.state.steps.is_multiple_of(STEPS_BETWEEN_READINGS) {
             let (loss, speed) = (self.read_loss()?, self.bar.per_sec() * examples as f64);
             self.bar.set_message(format!("loss {loss:.3}, {} examples/s", HumanCount(speed as u64)));
         }
@@ -106,8 +108,8 @@ impl Optimiser {
         let moments = self.moments.drain(..).map(Some).chain(std::iter::repeat(None));
         let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).enumerate().collect();
         let update = |(place, ((weights, part), moments)): (usize, _)| {
-            let (rate, undecayed) = (rate * self.sizes.get(place).unwrap_or(&1.0), adam(0.0));
-            let adam = if self.spared.get(place) == Some(&true) { &undecayed } else { &self.adam };
+            let (rate, undecayed) = (rate * self.rate_scales.get(place).unwrap_or(&1.0), adam(0.0));
+            let adam = if self.skips_decay.get(place) == Some(&true) { &undecayed } else { &self.adam };
             adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments)
         };
         let updated: Vec<_> = match scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS {
@@ -122,19 +124,19 @@ impl Optimiser {
     fn read_loss(&mut self) -> Result<f64> {
         if !self.unread.is_empty() {
             let losses = to_host(Tensor::cat(std::mem::take(&mut self.unread), 0))?;
-            losses.into_iter().for_each(|loss| self.tally.loss_sum += f64::from(loss));
+            losses.into_iter().for_each(|loss| self.state.loss_sum += f64::from(loss));
         }
-        if !self.tally.loss_sum.is_finite() {
-            let message = format!("the loss is not finite by step {}", self.tally.steps);
+        if !self.state.loss_sum.is_finite() {
+            let message = format!("the loss is not finite by step {}", self.state.steps);
             return Err(Error::unfinished(message, "lower the learning rate"));
         }
-        Ok(self.tally.loss_sum / self.tally.examples.max(1) as f64)
+        Ok(self.state.loss_sum / self.state.examples.max(1) as f64)
     }
 
     /// The mean loss since the last call.
     pub fn take_loss(&mut self) -> Result<f64> {
         let loss = self.read_loss()?;
-        (self.tally.loss_sum, self.tally.examples) = (0.0, 0);
+        (self.state.loss_sum, self.state.examples) = (0.0, 0);
         Ok(loss)
     }
 
@@ -149,15 +151,15 @@ impl Optimiser {
     }
 
     /// Takes out of `tensors` what [`Self::save`] put there.
-    pub fn restore(&mut self, tally: Tally, tensors: &mut Checkpoint, device: &Device) {
+    pub fn restore(&mut self, state: OptimiserState, tensors: &mut Checkpoint, device: &Device) {
         let restore = |(_, mut first): (_, Vec<f32>)| {
             let (size, second) = (first.len() / 2, first.split_off(first.len() / 2));
             let (first, second) = (floats(first, [size], device), floats(second, [size], device));
-            AdamWState::new(AdaptiveMomentumState::new(tally.steps as usize, first, second))
+            AdamWState::new(AdaptiveMomentumState::new(state.steps as usize, first, second))
         };
         self.moments = (0..).map_while(|place| tensors.0.remove(&format!("moments.{place}"))).map(restore).collect();
-        self.tally = tally;
-        self.bar.set_position(tally.steps);
+        self.state = state;
+        self.bar.set_position(state.steps);
         self.bar.reset_eta();
     }
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::coverage::Coverage;
-use super::optimise::{Optimiser, Tally};
+use super::optimise::{Optimiser, OptimiserState};
 use super::run::Job;
 use crate::checkpoint::Checkpoint;
 
@@ -31,7 +31,7 @@ pub struct Progress {
     pub held_out: usize,
     /// Spent by earlier processes.
     pub seconds: f64,
-    tally: Tally,
+    tally: OptimiserState,
 }
 
 impl Document for Progress {
@@ -39,13 +39,13 @@ impl Document for Progress {
 }
 
 /// One file beside the run: a line of JSON, then safetensors. Its name ties it to this very work.
-pub struct Saver {
+pub struct Checkpointer {
     path: PathBuf,
     interval: Duration,
     saved: Instant,
 }
 
-impl Saver {
+impl Checkpointer {
     pub fn new(job: &Job, declaration: &impl Serialize, interval_seconds: u32) -> Self {
         let work = (declaration, job.corpus.description.records_sha256, &job.hardware.description);
         let path = job.folder.with_file_name(format!(".checkpoint-{}", Sha256::of_json(&work).short()));
@@ -82,7 +82,7 @@ impl Saver {
         let mut tensors = Checkpoint::of(module, ROOT)?;
         optimiser.save(&mut tensors)?;
         let mut line = document::checked_value(progress, self.path.display())?;
-        line["tally"] = serde_json::json!(optimiser.tally);
+        line["tally"] = serde_json::json!(optimiser.state);
         line["seconds"] = (progress.seconds + job.started.elapsed().as_secs_f64()).into();
         StagedFile::new(&self.path)?.holding(format!("{line}\n"))?.holding(tensors.to_bytes())?.replace()?;
         self.saved = Instant::now();

@@ -9,10 +9,10 @@ use docket_receipt::Check;
 use docket_receipt::facts::{self, Score, Training, TrainingPass};
 
 use super::device::Hardware;
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 
 pub struct Trained {
-    pub manifest: Manifest,
+    pub manifest: TrainingManifest,
     pub checks: Vec<Check>,
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Job<'a> {
 }
 
 /// What a trainer has to report.
-pub(crate) struct Outcome {
+pub(crate) struct RunResult {
     pub parameters: u64,
     pub passes: Vec<TrainingPass>,
     pub scores: Vec<Score>,
@@ -33,21 +33,21 @@ pub(crate) struct Outcome {
 }
 
 impl Job<'_> {
-    pub fn manifest<D: Document>(&self, model: &str, declaration: &D, outcome: Outcome) -> Result<Manifest> {
+    pub fn manifest<D: Document>(&self, model: &str, declaration: &D, result: RunResult) -> Result<TrainingManifest> {
         let training = Training {
             model: model.to_owned(),
             declaration: settings(declaration)?,
             base_model: None,
             base_folder: None,
             device: self.hardware.description.clone(),
-            parameters: outcome.parameters,
+            parameters: result.parameters,
             seconds: self.started.elapsed().as_millis() as f64 / 1000.0,
-            passes: outcome.passes,
-            scores: outcome.scores,
+            passes: result.passes,
+            scores: result.scores,
             generated: self.receipt.generated,
         };
         let corpus_sha256 = self.corpus.description.records_sha256;
-        Ok(Manifest { training, corpus_sha256, ingredient_frequency: outcome.ingredient_frequency })
+        Ok(TrainingManifest { training, corpus_sha256, ingredient_frequency: result.ingredient_frequency })
     }
 }
 

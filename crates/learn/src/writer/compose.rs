@@ -10,7 +10,7 @@ use super::guide::{Guide, Sentence};
 use super::model::Writer;
 use crate::layers::to_host;
 use crate::random::{Random, stream};
-use crate::t5::{END, Memory, PAD, Past, SEPARATOR, likeliest};
+use crate::t5::{END, EncoderOutput, KvCache, PAD, SEPARATOR, likeliest};
 
 pub const TEMPERATURE: f32 = 0.7;
 
@@ -38,10 +38,10 @@ impl Request<'_> {
 }
 
 /// The text so far, as the decoder holds it.
-struct Page {
-    memory: Memory,
-    past: Past,
-    /// Written, but not yet in the `past`.
+struct DecoderState {
+    memory: EncoderOutput,
+    cache: KvCache,
+    /// Written, but not yet in the `cache`.
     latest: u32,
     rng: Random,
 }
@@ -63,23 +63,23 @@ impl Writer {
             let message = format!("the opening leaves no room in the model's {} tokens", self.model.max_tokens);
             return Err(Error::input(message, "give fewer opening words"));
         }
-        let mut page = Page {
+        let mut state = DecoderState {
             memory: self.model.encode(&[&self.source(checklist)]),
-            past: Past::default(),
+            cache: KvCache::default(),
             latest: opening.pop().unwrap_or(PAD),
             rng: stream(if request.temperature == 0.0 { 0 } else { request.seed }, [0; 3]),
         };
         if !opening.is_empty() {
-            self.model.read(&[&opening], &page.memory, &mut page.past);
+            self.model.read(&[&opening], &state.memory, &mut state.cache);
         }
         let mut shown = as_lines(&text);
         emit(&shown);
-        while page.past.len() < self.model.max_tokens {
-            let Some(sentence) = self.next_sentence(&mut page, checklist, &text, request)? else { break };
+        while state.cache.len() < self.model.max_tokens {
+            let Some(sentence) = self.next_sentence(&mut state, checklist, &text, request)? else { break };
             text += &sentence.text;
             let before = std::mem::replace(&mut shown, as_lines(&text));
             emit(&shown[before.len()..]);
-            if page.latest == END {
+            if state.latest == END {
                 break;
             }
         }
@@ -89,14 +89,14 @@ impl Writer {
     /// Adds it to the page. `None` if no draft will do.
     fn next_sentence(
         &self,
-        page: &mut Page,
+        state: &mut DecoderState,
         checklist: &Checklist,
         text: &str,
         request: &Request,
     ) -> Result<Option<Sentence>> {
         let mut guide = request.guided.then(|| Guide::new(self, checklist, &as_lines(text)));
         for _ in 0..ROUNDS {
-            let (mut drafts, past) = self.draft(page, guide.as_ref(), request.temperature)?;
+            let (mut drafts, cache) = self.draft(state, guide.as_ref(), request.temperature)?;
             // A draft may finish a word or a name that the text began.
             let mut allowed = drafts.iter().enumerate().filter(|(_, it)| request.allows(&format!("{text}{}", it.text)));
             let picked = match &mut guide {
@@ -105,21 +105,26 @@ impl Writer {
             };
             if let Some(row) = picked {
                 let sentence = drafts.swap_remove(row);
-                page.past = past.select(&[row], page.past.len() + sentence.ids.len());
-                page.latest = sentence.ids[sentence.ids.len() - 1];
+                state.cache = cache.select(&[row], state.cache.len() + sentence.ids.len());
+                state.latest = sentence.ids[sentence.ids.len() - 1];
                 return Ok(Some(sentence));
             }
         }
         Ok(None)
     }
 
-    fn draft(&self, page: &mut Page, guide: Option<&Guide>, temperature: f32) -> Result<(Vec<Sentence>, Past)> {
-        let (count, start) = (if guide.is_some() { DRAFTS } else { 1 }, page.past.len());
-        let (mut drafts, mut past) = (vec![Sentence::default(); count], page.past.select(&vec![0; count], start));
+    fn draft(
+        &self,
+        state: &mut DecoderState,
+        guide: Option<&Guide>,
+        temperature: f32,
+    ) -> Result<(Vec<Sentence>, KvCache)> {
+        let (count, start) = (if guide.is_some() { DRAFTS } else { 1 }, state.cache.len());
+        let (mut drafts, mut cache) = (vec![Sentence::default(); count], state.cache.select(&vec![0; count], start));
         let room = self.model.max_tokens.min(start + LONGEST_SENTENCE);
-        while past.len() < room && drafts.iter().any(|draft| !draft.is_whole()) {
-            let latest: Vec<_> = drafts.iter().map(|draft| *draft.ids.last().unwrap_or(&page.latest)).collect();
-            let probabilities = to_host(softmax(self.model.step(&latest, &page.memory, &mut past), 1))?;
+        while cache.len() < room && drafts.iter().any(|draft| !draft.is_whole()) {
+            let latest: Vec<_> = drafts.iter().map(|draft| *draft.ids.last().unwrap_or(&state.latest)).collect();
+            let probabilities = to_host(softmax(self.model.step(&latest, &state.memory, &mut cache), 1))?;
             for (row, (draft, probabilities)) in
                 drafts.iter_mut().zip(probabilities.chunks(self.model.pieces.len())).enumerate()
             {
@@ -132,14 +137,14 @@ impl Writer {
                 let id = self.sample(
                     weights,
                     if temperature == 0.0 && row > 0 { TEMPERATURE } else { temperature },
-                    &mut page.rng,
+                    &mut state.rng,
                 );
                 draft.ids.push(id);
                 draft.text += &self.model.pieces[id as usize];
                 draft.log_probability += probabilities[id as usize].ln();
             }
         }
-        Ok((drafts, past))
+        Ok((drafts, cache))
     }
 
     fn sample(&self, mut weights: Vec<f32>, temperature: f32, rng: &mut Random) -> u32 {

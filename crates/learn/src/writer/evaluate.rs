@@ -38,12 +38,12 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
         };
         cases.par_iter().enumerate().map(write).collect()
     };
-    let mut entrants = vec![("", written(true)?), ("unguided", written(false)?)];
-    entrants.extend(training.map(|training| ("nearest recipe", nearest(writer, &cases, training))));
-    entrants.push(("real", cases.iter().map(|(recipe, _)| within_budget(writer, recipe)).collect()));
+    let mut outputs = vec![("", written(true)?), ("unguided", written(false)?)];
+    outputs.extend(training.map(|training| ("nearest recipe", nearest(writer, &cases, training))));
+    outputs.push(("real", cases.iter().map(|(recipe, _)| within_budget(writer, recipe)).collect()));
 
     let score = |metric: &str, measure: &dyn Fn(&Checklist, &str) -> f64| {
-        let mut means = entrants.iter().map(|(name, texts)| {
+        let mut means = outputs.iter().map(|(name, texts)| {
             let values = cases.iter().zip(texts).map(|((_, checklist), text)| measure(checklist, text));
             (name.to_string(), mean(&Vec::from_iter(values)))
         });
@@ -61,7 +61,7 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
     ];
     if let Some(training) = training {
         let asked: FxHashSet<_> =
-            entrants.iter().flat_map(|(_, texts)| texts).flat_map(|it| runs(it, SHARED_RUN)).collect();
+            outputs.iter().flat_map(|(_, texts)| texts).flat_map(|it| runs(it, SHARED_RUN)).collect();
         let of_training = training.par_iter().flat_map_iter(|recipe| runs(&recipe.instructions.join(" "), SHARED_RUN));
         let known: FxHashSet<_> = of_training.filter(|run| asked.contains(run)).collect();
         let overlap =

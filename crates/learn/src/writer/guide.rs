@@ -10,8 +10,8 @@ use crate::t5::{END, SEPARATOR};
 pub const REPEATED_RUN: usize = 4;
 
 /// What the probability of a wanted token is multiplied by, and then that by in each further round.
-const FIRST_PULL: f32 = 3.0;
-const FURTHER_PULL: f32 = 5.0;
+const FIRST_BOOST: f32 = 3.0;
+const FURTHER_BOOST: f32 = 5.0;
 
 // What each of these adds to a draft's mean log-probability.
 const NEW_INGREDIENT: f32 = 0.2;
@@ -49,7 +49,7 @@ pub struct Guide<'a> {
     forbidden: Vec<u32>,
     earlier_runs: FxHashSet<Vec<String>>,
     /// What a wanted token's probability is multiplied by.
-    pull: f32,
+    boost: f32,
     /// The model would end here, so only a sentence that uses something new is worth adding.
     is_ending: bool,
 }
@@ -73,7 +73,7 @@ impl<'a> Guide<'a> {
             wanted,
             forbidden: writer.naming_tokens.iter().copied().filter(is_forbidden).collect(),
             earlier_runs: stems(text).windows(REPEATED_RUN).map(Vec::from).collect(),
-            pull: FIRST_PULL,
+            boost: FIRST_BOOST,
             is_ending: false,
         }
     }
@@ -84,8 +84,8 @@ impl<'a> Guide<'a> {
             let begun = (1..ids.len()).rfind(|&length| draft.ids.ends_with(&ids[..length])).unwrap_or(0);
             (!draft.ids.windows(ids.len()).any(|run| run == ids)).then(|| ids[begun])
         };
-        let pulled: FxHashSet<_> = self.spellings.iter().filter_map(next_token).collect();
-        pulled.into_iter().for_each(|id| weights[id as usize] *= self.pull);
+        let boosted: FxHashSet<_> = self.spellings.iter().filter_map(next_token).collect();
+        boosted.into_iter().for_each(|id| weights[id as usize] *= self.boost);
         if self.is_ending {
             weights[END as usize] = 0.0;
         }
@@ -93,26 +93,27 @@ impl<'a> Guide<'a> {
 
     /// The row of the best draft that will do. If there is none, the guide pulls harder at the next ones.
     pub fn pick<'d>(&mut self, drafts: impl Iterator<Item = (usize, &'d Sentence)>) -> Option<usize> {
-        let merits = drafts.filter_map(|(row, draft)| Some((self.merit(draft)?, row, draft)));
-        let best = merits.min_by(|one, other| other.0.total_cmp(&one.0));
-        self.pull *= FURTHER_PULL;
+        let draft_scores = drafts.filter_map(|(row, draft)| Some((self.draft_score(draft)?, row, draft)));
+        let best = draft_scores.min_by(|one, other| other.0.total_cmp(&one.0));
+        self.boost *= FURTHER_BOOST;
         let (_, row, draft) = best?;
-        if draft.is_last() && self.news(draft) < self.wanted.len() {
+        if draft.is_last() && self.newly_used(draft) < self.wanted.len() {
             self.is_ending = true;
             return None;
         }
         Some(row)
     }
 
-    fn news(&self, draft: &Sentence) -> usize {
+    fn newly_used(&self, draft: &Sentence) -> usize {
         let used = self.checklist.tick(&draft.text).used;
         self.wanted.iter().filter(|place| used.contains(place)).count()
     }
 
     /// `None` for a draft that is cut short, invents, or drags on.
-    fn merit(&self, draft: &Sentence) -> Option<f32> {
-        let (mut ticks, words, news) = (self.checklist.tick(&draft.text), stems(&draft.text), self.news(draft));
-        if !draft.is_whole() || !ticks.invented.is_empty() || (self.is_ending && news == 0) {
+    fn draft_score(&self, draft: &Sentence) -> Option<f32> {
+        let (mut ticks, words, newly_used) =
+            (self.checklist.tick(&draft.text), stems(&draft.text), self.newly_used(draft));
+        if !draft.is_whole() || !ticks.invented.is_empty() || (self.is_ending && newly_used == 0) {
             return None;
         }
         let mentions = ticks.used.len();
@@ -120,13 +121,13 @@ impl<'a> Guide<'a> {
         ticks.used.dedup();
         let repeats = words.windows(REPEATED_RUN).filter(|run| self.earlier_runs.contains(*run)).count();
         let counts = [
-            (NEW_INGREDIENT, news),
-            (USED_INGREDIENT, ticks.used.len() - news),
+            (NEW_INGREDIENT, newly_used),
+            (USED_INGREDIENT, ticks.used.len() - newly_used),
             (NAMED_TWICE, mentions - ticks.used.len()),
             (REPETITION, repeats),
         ];
         let fluency = draft.log_probability / draft.ids.len() as f32;
-        Some(counts.into_iter().fold(fluency, |merit, (weight, count)| merit + weight * count as f32))
+        Some(counts.into_iter().fold(fluency, |draft_score, (weight, count)| draft_score + weight * count as f32))
     }
 }
 

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::declaration::{Declaration, MODEL};
 use super::model::{Config, Writer, source_parts};
 use crate::files::{CONFIG, WEIGHTS};
-use crate::t5::{self, Base, Course, Sample, joined};
+use crate::t5::{self, Base, Sample, TrainingPlan, joined};
 use crate::text::{self, Recipes};
-use crate::training::{Fitted, Job, Log, Trained};
+use crate::training::{Fitted, Job, Trained, TrainingLog};
 
 /// Perplexity without the ingredients is a fair control only if the model has learned to do without them.
 const BLANK_SHARE: f64 = 0.04;
@@ -26,7 +26,7 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
         parts: source_parts(&Checklist::new(&normaliser, &recipe.ingredients)),
         target: joined(&recipe.instructions),
     };
-    let course = Course {
+    let plan = TrainingPlan {
         settings: &declaration.t5,
         base,
         stage: MODEL,
@@ -38,7 +38,7 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
         whole: &[t5::SEPARATOR],
         blank_share: BLANK_SHARE,
     };
-    let (t5, Fitted { network, log }) = t5::train(&course, job)?;
+    let (t5, Fitted { network, log }) = t5::train(&plan, job)?;
     let checkpoint = network.checkpoint()?;
     checkpoint.write(&job.folder.join(WEIGHTS))?;
     document::write_json(
@@ -50,6 +50,6 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     let saved = Writer::load(job.folder)?;
     let mut trained = text::finish(job, MODEL, &saved, declaration, checkpoint.parameters(), log.passes(), recipes)?;
     base.inspect(|base| base.credit(&mut trained.manifest.training));
-    Log::close([log], &mut trained.manifest)?;
+    TrainingLog::close([log], &mut trained.manifest)?;
     Ok(trained)
 }

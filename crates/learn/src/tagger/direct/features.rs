@@ -4,7 +4,7 @@ use docket_corpus::{Written, stems};
 use rayon::prelude::*;
 
 use crate::tagger::stand_ins::Sizes;
-use crate::text::{Sparse, TermList, Terms};
+use crate::text::{Sparse, TermIndex, TermList};
 
 /// A recipe is told as over or not over each of these, since tags often draw such a line.
 const MINUTES: [f32; 11] = [5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 120.0, 240.0, 480.0, 1440.0];
@@ -37,7 +37,7 @@ pub fn learn(recipes: &[Written], most: usize) -> [TermList; 3] {
 
 pub struct Features {
     /// Each field's first feature, and its terms.
-    fields: [(u32, Terms); 3],
+    fields: [(u32, TermIndex); 3],
     pub width: usize,
 }
 
@@ -46,7 +46,7 @@ impl Features {
         let mut width = MEASURES;
         let place = |list: &TermList| {
             width += list.0.len();
-            ((width - list.0.len()) as u32, Terms::new(list))
+            ((width - list.0.len()) as u32, TermIndex::new(list))
         };
         Self { fields: lists.each_ref().map(place), width }
     }

@@ -6,9 +6,9 @@ use burn::tensor::activation::{log_sigmoid, relu, sigmoid};
 use rand::prelude::*;
 
 use super::features::MEASURES;
-use crate::layers::{Dense, Init, Noise, floats};
+use crate::layers::{Dense, Dropout, Init, floats};
 use crate::random::Random;
-use crate::training::{Lesson, rise_and_fall};
+use crate::training::{TrainingTask, rise_and_fall};
 
 const HIDDEN: usize = 128;
 const DROPOUT: f64 = 0.2;
@@ -43,29 +43,29 @@ impl Head {
     }
 
     /// Each of `inputs` is a recipe's measures, and then its estimates. The factors bring both near a size of 1.
-    pub fn forward(&self, inputs: &[&[f32]], noise: &mut Noise) -> Tensor<2> {
+    pub fn forward(&self, inputs: &[&[f32]], dropout: &mut Dropout) -> Tensor<2> {
         let gain = self.gain.val();
         let (tags, device) = (gain.dims()[0], gain.device());
         let inputs = floats(inputs.concat(), [inputs.len(), MEASURES + tags], &device) * 3.0;
         let (measures, estimates) = (inputs.clone().narrow(1, 0, MEASURES), inputs.clone().narrow(1, MEASURES, tags));
-        let hidden = noise.drop(relu(self.hidden.forward(inputs)));
+        let hidden = dropout.apply(relu(self.hidden.forward(inputs)));
         self.output.forward(hidden) + estimates * (gain * 2.0).unsqueeze() + self.measures.forward(measures)
     }
 }
 
-pub struct Teacher<'a> {
+pub struct HeadTask<'a> {
     pub rows: &'a [usize],
     /// Each recipe's input, made by a ridge that never saw it, and its tags.
     pub recipes: Vec<(Vec<f32>, &'a [usize])>,
     pub overlap_weight: f32,
 }
 
-impl Lesson for Teacher<'_> {
+impl TrainingTask for HeadTask<'_> {
     type Network = Head;
     type Item = usize;
     type Example = usize;
 
-    const LEAST_SHARE: usize = 64;
+    const MIN_EXAMPLES_PER_WORKER: usize = 64;
 
     fn plan(&self, rng: &mut Random) -> Vec<usize> {
         let mut plan = Vec::from_iter(0..self.recipes.len());
@@ -84,7 +84,7 @@ impl Lesson for Teacher<'_> {
     /// Cross-entropy, which keeps the confidences honest, plus a smooth form of the Jaccard distance.
     fn loss(&self, head: &Head, examples: &[usize], rng: Random) -> Tensor<1> {
         let inputs: Vec<_> = examples.iter().map(|&recipe| &self.recipes[recipe].0[..]).collect();
-        let logits = head.forward(&inputs, &mut Noise::new(DROPOUT, rng));
+        let logits = head.forward(&inputs, &mut Dropout::new(DROPOUT, rng));
         let mut truth = vec![0.0; logits.shape().num_elements()];
         for (row, &recipe) in truth.chunks_mut(logits.dims()[1]).zip(examples) {
             self.recipes[recipe].1.iter().for_each(|&tag| row[tag] = 1.0);

@@ -16,15 +16,15 @@ use serde::{Deserialize, Serialize};
 
 use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::{Guess, Tags};
-use crate::checkpoint::{Checkpoint, unfit};
-use crate::layers::{Init, Noise, to_host};
+use super::tags::{ScoredTags, Tags};
+use crate::checkpoint::{Checkpoint, weights_error};
+use crate::layers::{Dropout, Init, to_host};
 use crate::matrix::{Matrix, add_scaled};
 use crate::random::stream;
 use crate::text::{Recipes, Sparse, TermList};
 use crate::training::{Fitted, Job, Optimiser, Schedule, fit};
 use features::{Features, MEASURES, measures};
-use head::{Head, Teacher};
+use head::{Head, HeadTask};
 use ridge::Labelled;
 
 const HEAD: &str = "head";
@@ -66,7 +66,7 @@ impl Direct {
         let (features, mut checkpoint) = (Features::new(&config.terms), Checkpoint::read(path)?);
         let mut take = |name: &str, shape: &[usize]| match checkpoint.0.remove(name) {
             Some((found, values)) if found == shape => Ok(values),
-            _ => Err(unfit(path, format!("it has no {name} of the shape {shape:?}"))),
+            _ => Err(weights_error(path, format!("it has no {name} of the shape {shape:?}"))),
         };
         let ridge = Matrix { rows: features.width, columns: tags, values: take(RIDGE, &[features.width, tags])? };
         let shares = take(SHARES, &[tags])?;
@@ -85,7 +85,7 @@ impl Direct {
     pub fn probabilities(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Vec<f32>>> {
         let inputs: Vec<_> = recipes.iter().map(|recipe| self.head_inputs(recipe, stand_ins)).collect();
         let all = Vec::from_iter(inputs.iter().flatten().map(Vec::as_slice));
-        let outputs = to_host(sigmoid(self.head.forward(&all, &mut Noise::off())))?;
+        let outputs = to_host(sigmoid(self.head.forward(&all, &mut Dropout::off())))?;
         let mut rows = outputs.chunks(self.shares.len());
         let mean = |count: usize| {
             let mut mean = vec![0.0; self.shares.len()];
@@ -112,7 +112,7 @@ impl Direct {
         stand_ins.sizes_of(recipe).into_iter().map(input).collect()
     }
 
-    pub fn guess(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+    pub fn predict(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<ScoredTags>> {
         Ok(self.probabilities(recipes, stand_ins)?.iter().map(|row| choose(row)).collect())
     }
 
@@ -123,8 +123,8 @@ impl Direct {
 }
 
 /// The likeliest tags, as many as make the expected overlap greatest for the expected union. No threshold is needed.
-fn choose(probabilities: &[f32]) -> Guess {
-    let mut ranked: Guess = probabilities.iter().copied().enumerate().collect();
+fn choose(probabilities: &[f32]) -> ScoredTags {
+    let mut ranked: ScoredTags = probabilities.iter().copied().enumerate().collect();
     ranked.sort_by(|one, other| other.1.total_cmp(&one.1));
     let (mut overlap, mut union) = (0.0, probabilities.iter().sum::<f32>());
     let improves = |&(_, probability): &(usize, f32)| {
@@ -168,9 +168,9 @@ pub(super) fn train(
     let (stage, epochs, rows) = (Form::Direct.name(), settings.epochs, &on.rows[..]);
     let schedule = Schedule { stage, seed, epochs, batch_size: head::BATCH_SIZE, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), head::WEIGHT_DECAY).decaying_only_matrices(&first);
-    let teacher = Teacher { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
+    let task = HeadTask { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
     let work = (settings, seed, rows, job.corpus.catalog()?.edition()?);
-    let fitted = fit(&teacher, &schedule, &work, job, first, optimiser)?;
+    let fitted = fit(&task, &schedule, &work, job, first, optimiser)?;
     let fitted = fitted.map(|head| Direct::new(&config, features, ridge, shares, head.to_device(&Device::flex())));
     Ok((config, fitted))
 }

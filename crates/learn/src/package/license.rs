@@ -6,7 +6,7 @@ use docket_base::{Document, Result, document, output};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::part::Part;
+use super::input::ExportInput;
 
 pub const LICENSE: &str = "cc-by-nc-4.0";
 
@@ -28,7 +28,7 @@ pub fn write_release_policy(path: &Path, subject: &str, generated: bool) -> Resu
     document::write_json(path, &ReleasePolicy { license: LICENSE.into(), scope, generated })
 }
 
-pub fn write_terms(run: &Part, subject: &str, folder: &Path) -> Result<()> {
+pub fn write_license(run: &ExportInput, subject: &str, folder: &Path) -> Result<()> {
     write_release_policy(&folder.join("release_policy.json"), subject, run.corpus.generated)?;
     output::create(&folder.join("LICENSE"), spdx::license_id("CC-BY-NC-4.0").expect("SPDX lists it").text())
 }

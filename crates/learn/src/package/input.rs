@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use docket_receipt::{Inventory, facts};
 
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 
 /// A folder whose receipt has been found.
-pub struct Part {
+pub struct ExportInput {
     pub folder: PathBuf,
-    pub manifest: Manifest,
+    pub manifest: TrainingManifest,
     /// What the receipt of its corpus states.
     pub corpus: facts::Corpus,
     /// For a package, as against a run, the files that its receipt lists.

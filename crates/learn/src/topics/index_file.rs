@@ -9,11 +9,11 @@ use memmap2::{Mmap, MmapMut};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// The hash of a piece's name, its start and end, and its checksum.
-type Entry = [u64; 4];
+type Slot = [u64; 4];
 /// The number of entries and their checksum. The entries follow in order, and then the pieces.
 type Header = [u64; 2];
 
-pub struct Shelf {
+pub struct IndexFile {
     bytes: Mmap,
     entries: usize,
 }
@@ -22,13 +22,13 @@ pub fn damaged() -> Error {
     Error::unfinished("the search index is damaged", "run the command again")
 }
 
-impl Shelf {
-    /// `binding` stands for all that the pieces were made from.
-    pub fn new(pieces: &[(String, &[u8])], binding: u64) -> Result<Self> {
-        let mut end = size_of::<Header>() + pieces.len() * size_of::<Entry>();
+impl IndexFile {
+    /// `fingerprint` stands for all that the pieces were made from.
+    pub fn new(pieces: &[(String, &[u8])], fingerprint: u64) -> Result<Self> {
+        let mut end = size_of::<Header>() + pieces.len() * size_of::<Slot>();
         let size = end + pieces.iter().map(|(_, piece)| piece.len().next_multiple_of(8)).sum::<usize>();
         let no_room = |cause| Error::unfinished(format!("cannot hold the search index: {cause}"), "free some memory");
-        let (mut bytes, mut entries) = (MmapMut::map_anon(size).map_err(no_room)?, Vec::<Entry>::new());
+        let (mut bytes, mut entries) = (MmapMut::map_anon(size).map_err(no_room)?, Vec::<Slot>::new());
         for (name, piece) in pieces {
             let start = end.next_multiple_of(8);
             end = start + piece.len();
@@ -36,28 +36,28 @@ impl Shelf {
             entries.push([xxh3_64(name.as_bytes()), start as u64, end as u64, xxh3_64(piece)]);
         }
         entries.sort_unstable();
-        let header: Header = [entries.len() as u64, xxh3_64_with_seed(cast_slice(&entries), binding)];
+        let header: Header = [entries.len() as u64, xxh3_64_with_seed(cast_slice(&entries), fingerprint)];
         let front: Vec<u8> = [cast_slice(&header), cast_slice(&entries)].concat();
         bytes[..front.len()].copy_from_slice(&front);
         Ok(Self { bytes: bytes.make_read_only().map_err(no_room)?, entries: entries.len() })
     }
 
-    /// `None` if the file is missing, damaged or of another `binding`.
+    /// `None` if the file is missing, damaged or of another `fingerprint`.
     #[expect(unsafe_code)]
-    pub fn open(path: &Path, binding: u64) -> Option<Self> {
+    pub fn open(path: &Path, fingerprint: u64) -> Option<Self> {
         // SAFETY: docket replaces such a file whole and never writes into it; any bytes are valid in it.
         let bytes = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
         let [entries, checksum]: Header = bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>())?);
-        let shelf = Self { bytes, entries: entries.try_into().ok()? };
-        (xxh3_64_with_seed(cast_slice(shelf.entries()?), binding) == checksum).then_some(shelf)
+        let index_file = Self { bytes, entries: entries.try_into().ok()? };
+        (xxh3_64_with_seed(cast_slice(index_file.entries()?), fingerprint) == checksum).then_some(index_file)
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    fn entries(&self) -> Option<&[Entry]> {
-        try_cast_slice(self.bytes[size_of::<Header>()..].get(..self.entries.checked_mul(size_of::<Entry>())?)?).ok()
+    fn entries(&self) -> Option<&[Slot]> {
+        try_cast_slice(self.bytes[size_of::<Header>()..].get(..self.entries.checked_mul(size_of::<Slot>())?)?).ok()
     }
 
     /// Empty if no piece has that name.

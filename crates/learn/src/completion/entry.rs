@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cases::Known;
+use super::cases::EncodedCase;
 use super::scores::rank;
-use crate::manifest::Manifest;
+use crate::manifest::TrainingManifest;
 use crate::matrix::{Matrix, add_scaled};
 
 const MAX_INGREDIENTS: usize = 5_000;
@@ -34,16 +34,16 @@ impl Scoring {
 /// A model's own scoring: for each context, a score for every ingredient of its vocabulary.
 pub(crate) type NativeScorer = Box<dyn Fn(&[&[Ingredient]]) -> Result<Vec<f32>>>;
 
-pub struct Contestant {
+pub struct Entry {
     pub(crate) name: String,
     pub(crate) vocabulary: Vocabulary,
     /// Of a run or package of docket's.
-    pub(crate) manifest: Option<Manifest>,
+    pub(crate) manifest: Option<TrainingManifest>,
     vectors: Matrix,
     native: Option<NativeScorer>,
 }
 
-impl Contestant {
+impl Entry {
     pub(crate) fn new(vocabulary: Vocabulary, vectors: Matrix, native: Option<NativeScorer>) -> Self {
         Self { name: "the model".into(), vocabulary, manifest: None, vectors, native }
     }
@@ -61,7 +61,7 @@ impl Contestant {
     }
 
     /// The ranks of `cases`, whose ids are of `names`, by each scoring. The one that stands for the model is first.
-    pub(crate) fn ranks(&self, names: &Vocabulary, cases: &[Known]) -> Result<Vec<(Scoring, Vec<f64>)>> {
+    pub(crate) fn ranks(&self, names: &Vocabulary, cases: &[EncodedCase]) -> Result<Vec<(Scoring, Vec<f64>)>> {
         check_size(names.size(), &self.name)?;
         let mut all = Vec::new();
         if let Some(native) = &self.native {
@@ -97,13 +97,13 @@ pub(crate) fn sum_rows(table: &Matrix, contexts: &[&[Ingredient]]) -> Vec<f32> {
 
 /// `own` gives the scorer's id for each of the cases'. What it lacks leaves the context, and as a target is missed.
 fn rank_all(
-    cases: &[Known],
+    cases: &[EncodedCase],
     own: &[Option<Ingredient>],
     score: impl Fn(&[&[Ingredient]]) -> Result<Vec<f32>>,
 ) -> Result<Vec<f64>> {
     let mut ranks = Vec::new();
     for batch in cases.chunks(512) {
-        let translate = |(_, context): &Known| context.iter().filter_map(|&id| own[usize::from(id)]).collect();
+        let translate = |(_, context): &EncodedCase| context.iter().filter_map(|&id| own[usize::from(id)]).collect();
         let contexts: Vec<Vec<_>> = batch.iter().map(translate).collect();
         let scores = score(&contexts.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         ranks.par_extend(scores.par_chunks(scores.len() / batch.len()).zip(batch).map(|(scores, case)| {

@@ -7,9 +7,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::optimise::Gradients;
 
 /// A pool of one thread for each share, so that its matrix products stay on its own core. None on a GPU.
-pub struct Crew(Vec<ThreadPool>);
+pub struct WorkerPool(Vec<ThreadPool>);
 
-impl Crew {
+impl WorkerPool {
     pub fn new(device: &Device, most: usize) -> Result<Self> {
         let size = if *device == Device::flex() { rayon::current_num_threads().min(most) } else { 0 };
         let pools: Result<_, _> = (0..size).map(|_| ThreadPoolBuilder::new().num_threads(1).build()).collect();

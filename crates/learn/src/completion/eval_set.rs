@@ -8,11 +8,11 @@ use docket_receipt::Sha256;
 use docket_receipt::facts::Score;
 
 use super::cases::test_files;
-use super::contestant::{Contestant, Scoring};
+use super::entry::{Entry, Scoring};
 use super::scores::{Cases, recall};
 use crate::scores::Evaluation;
 
-pub struct Course {
+pub struct EvalSet {
     pub vocabulary: Vocabulary,
     pub(crate) files: Vec<Cases>,
     /// The corpus whose held-out recipes the cases are. Nothing for a user's own.
@@ -20,9 +20,9 @@ pub struct Course {
     pub(crate) generated: bool,
 }
 
-impl Course {
+impl EvalSet {
     /// With the names and counts of `host`, which is in `folder`. Without `files`, on its held-out cases.
-    pub fn new(host: &Contestant, folder: &Path, files: &[PathBuf]) -> Result<Self> {
+    pub fn new(host: &Entry, folder: &Path, files: &[PathBuf]) -> Result<Self> {
         let (own, manifest) = (test_files(folder), host.manifest.as_ref());
         let held_out = manifest.filter(|_| files.is_empty());
         if files.is_empty() && held_out.is_none_or(|it| it.training.scores.is_empty() || !own[0].exists()) {
@@ -46,22 +46,22 @@ impl Course {
     }
 
     /// Fails for a run that may have trained on the held-out cases.
-    pub(crate) fn ranks(&self, contestant: &Contestant, cases: &Cases) -> Result<Vec<(Scoring, Vec<f64>)>> {
-        if let Some((corpus, manifest)) = self.held_out_of.zip(contestant.manifest.as_ref())
+    pub(crate) fn ranks(&self, entry: &Entry, cases: &Cases) -> Result<Vec<(Scoring, Vec<f64>)>> {
+        if let Some((corpus, manifest)) = self.held_out_of.zip(entry.manifest.as_ref())
             && (manifest.corpus_sha256 != corpus || manifest.training.scores.is_empty())
         {
-            let message = format!("{} did not hold out the recipes that the cases are of", contestant.name);
+            let message = format!("{} did not hold out the recipes that the cases are of", entry.name);
             return Err(Error::refused(message, "train it on the same corpus with hold_out = true, or give --cases"));
         }
-        let ranks = contestant.ranks(&self.vocabulary, &cases.known)?;
+        let ranks = entry.ranks(&self.vocabulary, &cases.known)?;
         Ok(ranks.into_iter().map(|(scoring, ranks)| (scoring, cases.padded(ranks))).collect())
     }
 
     /// The plain metrics are of the native score if there is one, and else of the centred.
-    pub fn evaluate(&self, contestant: &Contestant, subgroups: bool) -> Result<Evaluation> {
+    pub fn evaluate(&self, entry: &Entry, subgroups: bool) -> Result<Evaluation> {
         let mut scores = Vec::new();
         for cases in &self.files {
-            let all = self.ranks(contestant, cases)?;
+            let all = self.ranks(entry, cases)?;
             scores.extend(cases.scores(&all[0].1, subgroups));
             for (scoring, ranks) in &all[1..] {
                 scores.push(cases.score(&format!("recall@10 {}", scoring.name()), cases.n, ranks, recall));
@@ -73,7 +73,7 @@ impl Course {
 }
 
 /// On the cases that were saved in the new run's `folder`.
-pub(crate) fn held_out_scores(contestant: &Contestant, folder: &Path, frequency: &[u32]) -> Result<Vec<Score>> {
-    let course = Course::of(&contestant.vocabulary, &test_files(folder), Some(frequency))?;
-    Ok(course.evaluate(contestant, false)?.scores)
+pub(crate) fn held_out_scores(entry: &Entry, folder: &Path, frequency: &[u32]) -> Result<Vec<Score>> {
+    let eval_set = EvalSet::of(&entry.vocabulary, &test_files(folder), Some(frequency))?;
+    Ok(eval_set.evaluate(entry, false)?.scores)
 }
