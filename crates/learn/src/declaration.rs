@@ -23,8 +23,8 @@ pub enum Declaration {
 impl Declaration {
     /// `origin` names the file in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
-        let help = "a declaration is TOML that starts with a line such as model = \"predictor\"; other models are ranker, \
-                    tagger, topics, writer and the embeddings, such as ease";
+        let help = "a declaration is TOML that starts with a line such as model = \"predictor\"; other models are \
+                    ranker, tagger, topics, writer and the embeddings, such as ease";
         let keys: toml::Table =
             document::parse_table(text).map_err(|cause| Error::input(format!("{origin}: {cause}"), help))?;
         match keys.get("model").and_then(toml::Value::as_str) {

@@ -15,7 +15,8 @@ use crate::text;
 
 /// Scores the model in `folder` on `cases`, or on the recipes that its training held out.
 pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
-    let (manifest, held_out) = (TrainingManifest::read(folder), text::held_out(folder));
+    let manifest = TrainingManifest::read(folder);
+    let held_out = text::held_out(folder);
     if let Some(file) = cases.or(held_out.as_deref())
         && let Some(model) = load_text_model(folder)?
     {
@@ -28,7 +29,7 @@ pub fn evaluate(folder: &Path, cases: Option<&Path>) -> Result<Evaluation> {
         });
     }
     if let Some(cases) = cases {
-        // The reference's manifest is of another kind, and gives no control.
+        // llmmm's manifest is of another form, so its packages get no popularity control.
         let frequency = manifest.ok().map(|manifest| manifest.ingredient_frequency);
         return predictor::score_files(&Predictor::load(folder)?, &[cases.to_owned()], frequency.as_deref());
     }

@@ -37,7 +37,8 @@ impl Experiment {
 
     /// Each run's folder name and declaration. `read` gives a declaration's text, and its name for errors.
     pub fn runs(&self, read: impl Fn(&Path) -> Result<(String, String)>) -> Result<Vec<(String, Declaration)>> {
-        let (mut runs, mut names) = (Vec::new(), BTreeSet::new());
+        let mut runs = Vec::new();
+        let mut names = BTreeSet::new();
         for (&seed, model) in self.seeds.iter().flat_map(|seed| self.models.iter().map(move |model| (seed, model))) {
             let (text, origin) = read(model.as_ref())?;
             // First as it was written, so that an error has the right line.

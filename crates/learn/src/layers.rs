@@ -57,11 +57,13 @@ impl Dropout {
         if self.rate == 0.0 {
             return x;
         }
-        let (device, scale) = (x.device(), (1.0 - self.rate).recip() as f32);
+        let device = x.device();
+        let scale = (1.0 - self.rate).recip() as f32;
         if device != Device::flex() {
             return x.random_like(Distribution::Bernoulli(1.0 - self.rate)) * scale * x;
         }
-        let (mut draws, cut) = (vec![0u16; x.shape().num_elements()], (self.rate * 65_536.0) as u16);
+        let mut draws = vec![0u16; x.shape().num_elements()];
+        let cut = (self.rate * 65_536.0) as u16;
         self.rng.fill(&mut draws[..]);
         floats(draws.into_iter().map(|draw| if draw < cut { 0.0 } else { scale }).collect(), x.dims(), &device) * x
     }
@@ -100,14 +102,17 @@ impl LayerNorm {
 /// `bans` added. A row's shares sum to 1.
 pub fn cross_entropy(logits: Tensor<2>, bans: Option<Tensor<2>>, ids: Tensor<2, Int>, shares: Tensor<2>) -> Tensor<1> {
     // The gradient is known, probabilities less shares, so the softmax stays out of the graph and runs fused.
-    let values =
-        bans.into_iter().fold(logits.clone().inner(), |values, bans| values.scatter(1, ids.clone(), bans, Add));
+    let mut values = logits.clone().inner();
+    if let Some(bans) = bans {
+        values = values.scatter(1, ids.clone(), bans, Add);
+    }
     let probabilities = softmax(values, 1);
     let loss = -((probabilities.clone().gather(1, ids.clone()) + 1e-30).log() * shares.clone()).sum();
     if !logits.device().is_autodiff() {
         return loss;
     }
     let slope = (logits * Tensor::from_inner(probabilities.scatter(1, ids, -shares, Add))).sum();
+    // This has the value of `loss` and the gradient of `slope`.
     slope.clone() - slope.detach() + Tensor::from_inner(loss)
 }
 

@@ -188,7 +188,8 @@ impl Matrix {
             return Err(diverged());
         }
         // The iteration's test is relative, and stalls on the many eigenvalues near zero unless they are moved.
-        let (size, matrix) = (self.rows, self.precise());
+        let size = self.rows;
+        let matrix = self.precise();
         let shift = 2.0 * matrix.norm() + 1.0;
         let eigen = (matrix + DMatrix::identity(size, size) * shift).symmetric_eigen();
         let mut order: Vec<_> = eigen.eigenvalues.iter().map(|value| weight(value - shift)).enumerate().collect();

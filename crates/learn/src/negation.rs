@@ -1,4 +1,4 @@
-//! Parts what a query or a tag asks for from what it rules out: "cookies without nuts", "peanut-free", "vegan".
+//! Separates what a query or a tag asks for from what it rules out: "cookies without nuts", "peanut-free", "vegan".
 
 use docket_corpus::{Foods, stems};
 use rustc_hash::FxHashSet;
@@ -57,7 +57,7 @@ pub struct ParsedQuery {
 }
 
 impl ParsedQuery {
-    /// A form may run over several phrases, since a shell parts words that are not quoted.
+    /// A form may run over several phrases, since a shell splits words that are not quoted.
     pub fn read(phrases: &[String], foods: &Foods) -> Self {
         let words = words(phrases, foods);
         let mut parser = Parser { foods, rest: &words, wanted: Vec::new(), unwanted: Vec::new() };
@@ -216,7 +216,7 @@ impl Parser<'_> {
         self.longest_name((0..words.len()).rev().map(|start| &words[start..]))
     }
 
-    /// "Without nuts, eggs or peanut butter". A word that is no known food goes to the exclusion too, which may query it.
+    /// "Without nuts, eggs or peanut butter". An unknown word is ruled out too, so that a typo is reported.
     fn rule_out_clause(&mut self) {
         loop {
             while self.skip(PADDING) || self.skip(CONJUNCTIONS) {}

@@ -3,7 +3,7 @@
 /// For a declaration that states none.
 pub const DEFAULT_SEED: u32 = 42;
 
-/// Named, because the algorithm behind `StdRng` may change and a seed should keep its meaning.
+/// Not `StdRng`, whose algorithm may change: a seed must keep giving the same weights.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
 /// A generator of its own for each place in a run, such as an epoch, a step and a share of its batch.

@@ -22,7 +22,7 @@ pub struct Evaluation {
     pub computed: bool,
 }
 
-/// A score whose cases are named later, by whoever read them.
+/// A score whose `cases` is left blank, for the caller that knows the name of their file.
 pub(crate) fn new(metric: &str, n: usize, value: f64, controls: impl IntoIterator<Item = (String, f64)>) -> Score {
     Score { cases: String::new(), n: n as u64, metric: metric.into(), value, controls: controls.into_iter().collect() }
 }

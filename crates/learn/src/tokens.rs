@@ -64,6 +64,7 @@ impl Tokens {
     /// At most `most` ids, the two markers included.
     pub fn framed(&self, text: &str, most: usize) -> Vec<u32> {
         let mut ids = self.ids(text, true);
+        // Cut just before the last id, which is the closing marker.
         ids.drain(most.min(ids.len()).saturating_sub(1)..ids.len().saturating_sub(1));
         ids
     }
@@ -80,28 +81,39 @@ impl Tokens {
 /// Each word of `whole` is one piece, beyond the `size`.
 pub fn learn<'a>(texts: impl Iterator<Item = &'a str>, whole: &[&str], size: usize) -> Value {
     let mut words = FxHashMap::<&str, u64>::default();
-    texts.flat_map(str::split_whitespace).for_each(|word| *words.entry(word).or_default() += 1);
-    let (mut runs, mut letters) = (FxHashMap::<String, u64>::default(), FxHashMap::<String, u64>::default());
+    for word in texts.flat_map(str::split_whitespace) {
+        *words.entry(word).or_default() += 1;
+    }
+    let mut runs = FxHashMap::<String, u64>::default();
+    let mut letters = FxHashMap::<String, u64>::default();
     for (word, count) in words {
         let word: Vec<char> = std::iter::once(SPACE).chain(word.chars()).collect();
-        word.iter().for_each(|letter| *letters.entry(letter.to_string()).or_default() += count);
+        for letter in word.iter() {
+            *letters.entry(letter.to_string()).or_default() += count;
+        }
         let is_joined = |one: &char, other: &char| *one == SPACE || (one.is_alphanumeric() && other.is_alphanumeric());
-        word.chunk_by(is_joined).for_each(|run| *runs.entry(run.iter().collect()).or_default() += count);
+        for run in word.chunk_by(is_joined) {
+            *runs.entry(run.iter().collect()).or_default() += count;
+        }
     }
     let commonest = |counts: FxHashMap<String, u64>| {
         let mut counts = Vec::from_iter(counts);
         counts.sort_unstable_by(|one, other| (Reverse(one.1), &one.0).cmp(&(Reverse(other.1), &other.0)));
         counts
     };
-    let (letters, runs) = (commonest(letters), commonest(runs));
+    let letters = commonest(letters);
+    let runs = commonest(runs);
     let (common, rare) = runs.split_at(runs.len().min(size * 4 / 5));
     let mut parts = FxHashMap::<String, u64>::default();
     for (word, count) in rare {
         let word: Vec<char> = word.chars().collect();
         let windows = (2..=4).flat_map(|width| word.windows(width));
-        windows.for_each(|part| *parts.entry(part.iter().collect()).or_default() += count);
+        for part in windows {
+            *parts.entry(part.iter().collect()).or_default() += count;
+        }
     }
-    let (parts, whole) = (commonest(parts), Vec::from_iter(whole.iter().map(|word| format!("{SPACE}{word}"))));
+    let parts = commonest(parts);
+    let whole = Vec::from_iter(whole.iter().map(|word| format!("{SPACE}{word}")));
     let learned = letters.iter().take(size / 2).chain(common).chain(&parts).map(|(piece, _)| piece.as_str());
     let mut seen = rustc_hash::FxHashSet::default();
     let pieces = ["<pad>", "</s>", "<unk>"].into_iter().chain(whole.iter().map(String::as_str)).chain(learned);

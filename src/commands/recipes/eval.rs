@@ -63,7 +63,8 @@ impl Args {
         if self.like.is_none() && !self.subgroups && !holds_vectors(path) {
             return evaluate(path, cases.as_deref());
         }
-        let (name, like) = (self.model.to_string_lossy(), self.like.as_ref().map(|run| context.input(run)));
+        let name = self.model.to_string_lossy();
+        let like = self.like.as_ref().map(|run| context.input(run));
         let (model, eval_set) = if let Some(run) = like {
             TrainingManifest::read(&run)?;
             let eval_set = EvalSet::new(&load_entry(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;

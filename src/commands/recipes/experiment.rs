@@ -27,15 +27,23 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (text, origin) = read_declared(context, &self.experiment)?;
         let mut experiment = Experiment::parse(&text, &origin)?;
-        experiment.hold_out = if self.no_hold_out { Some(false) } else { experiment.hold_out };
+        if self.no_hold_out {
+            experiment.hold_out = Some(false);
+        }
         let runs = experiment.runs(|typed| read_declared(context, typed))?;
-        let (trainer, out) = (Trainer::new(context, self.options)?, context.output(&self.out));
-        let (total, width) = (runs.len(), runs.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0));
-        let (mut rows, mut lines, mut done, mut exit) = (Vec::new(), Vec::new(), 0, Exit::Done);
+        let trainer = Trainer::new(context, self.options)?;
+        let out = context.output(&self.out);
+        let total = runs.len();
+        let width = runs.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+        let mut rows = Vec::new();
+        let mut lines = Vec::new();
+        let mut done = 0;
+        let mut exit = Exit::Done;
         for (name, declaration) in runs {
             report::note(&format!("{name} ({} of {total})", rows.len() + 1));
             let path = out.join(&name);
-            let (state, run) = (if path.exists() { "kept" } else { "trained" }, path.display().to_string());
+            let state = if path.exists() { "kept" } else { "trained" };
+            let run = path.display().to_string();
             let finish = |mut declaration: Declaration| {
                 trainer.complete(&mut declaration)?;
                 if path.exists() {
@@ -54,7 +62,8 @@ impl Args {
                         score.unwrap_or_default()
                     ));
                     rows.push(json!({
-                        "run": run, "state": state, "receipt": receipt.id, "seconds": training.seconds, "scores": training.scores,
+                        "run": run, "state": state, "receipt": receipt.id, "seconds": training.seconds,
+                        "scores": training.scores,
                     }));
                     done += 1;
                 }

@@ -15,7 +15,8 @@ use crate::report::Report;
 /// Package trained models for release, and sign for the files
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run of a predictor, tagger, topic model or writer. For recipe search: a predictor's run or package, and a ranker's run
+    /// A run of a predictor, tagger, topic model or writer. For recipe search: a predictor's run or package, and
+    /// a ranker's run
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
     /// The new package folder
@@ -25,16 +26,22 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (notary, out) = (context.workspace.notary()?, context.output(&self.out));
+        let notary = context.workspace.notary()?;
+        let out = context.output(&self.out);
         let mut evidence = Vec::new();
         let parts: Vec<_> =
             self.runs.iter().map(|run| part(context, &context.input(run), &mut evidence)).collect::<Result<_>>()?;
         let staged = StagedFolder::new(&out)?;
         let Exported { facts, checks } = export(&parts, staged.path())?;
         let receipt = sign_and_finish(&notary, staged, facts, checks, evidence)?;
-        let (files, bytes) =
-            (counted(receipt.files.len(), "file"), receipt.files.values().map(|file| file.bytes).sum());
-        let json = json!({ "package": out.display().to_string(), "files": receipt.files, "checks": receipt.checks, "receipt": receipt.id });
+        let files = counted(receipt.files.len(), "file");
+        let bytes = receipt.files.values().map(|file| file.bytes).sum();
+        let json = json!({
+            "package": out.display().to_string(),
+            "files": receipt.files,
+            "checks": receipt.checks,
+            "receipt": receipt.id,
+        });
         let heading = format!("Exported {}: {files}, {}", out.display(), HumanBytes(bytes));
         Ok(Report::from_lines(json, [heading].into_iter().chain(closing_lines(&receipt))))
     }
@@ -44,8 +51,8 @@ impl Args {
 fn part(context: &Context, path: &Path, evidence: &mut Vec<ReceiptId>) -> Result<ExportInput> {
     let manifest = TrainingManifest::read(path)?;
     let kind = if is_package(path) { Kind::Export } else { Kind::Training };
-    let (receipt, ledger) =
-        (context.workspace.receipt_for(kind, &folder::inventory(path)?, path)?, context.workspace.ledger()?);
+    let receipt = context.workspace.receipt_for(kind, &folder::inventory(path)?, path)?;
+    let ledger = context.workspace.ledger()?;
     evidence.push(receipt.id);
     let corpus = ledger.lineage([receipt.id]).into_iter().find_map(|earlier| match &earlier.facts {
         Facts::Corpus(corpus) => Some((**corpus).clone()),

@@ -66,7 +66,9 @@ impl Args {
 
         let mut lines = vec![leaderboard.tables()];
         lines.extend(entries.iter().filter_map(|model| model.gaps(&eval_set.vocabulary)));
-        lines.extend((!cases.is_empty()).then(|| NOT_CHECKED.to_owned()));
+        if !cases.is_empty() {
+            lines.push(NOT_CHECKED.to_owned());
+        }
         if let Some((staged, out)) = staged.zip(out) {
             leaderboard.write(staged.path())?;
             staged.finish()?;

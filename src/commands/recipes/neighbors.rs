@@ -16,7 +16,8 @@ pub struct Args {
     #[command(flatten)]
     model: EmbeddingRun,
     /// How many
-    #[arg(short = 'k', long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(short = 'k', long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     top: u16,
     /// Keep near-duplicates, such as brown rice beside rice
     #[arg(long)]
@@ -25,7 +26,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (embedding, lexicon) = (self.model.load(context)?, lexicon()?);
+        let embedding = self.model.load(context)?;
+        let lexicon = lexicon()?;
         let [id] = Resolver::new(&embedding.vocabulary, &lexicon).resolve(&[self.name.join(" ")])?[..] else {
             return Err(Error::input("that is not one ingredient", "give one; `recipe complete` takes several"));
         };
@@ -34,7 +36,8 @@ impl Args {
         let mut lines = vec![" blend    NPMI  cosine  together".to_owned()];
         lines.extend(neighbors.iter().map(|found| {
             let [blend, npmi, cosine] = [found.blend, found.npmi, found.cosine].map(cell);
-            let (together, name) = (HumanCount(found.together).to_string(), found.ingredient.replace('_', " "));
+            let together = HumanCount(found.together).to_string();
+            let name = found.ingredient.replace('_', " ");
             format!("{blend:>6}  {npmi:>6}  {cosine:>6}  {together:>8}  {name}")
         }));
         if neighbors.is_empty() {

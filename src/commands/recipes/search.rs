@@ -95,7 +95,9 @@ impl Display {
     pub fn show(&self, heading: String, results: &Results) -> String {
         let cards = (1..).zip(&results.recipes).map(|(place, it)| format!("{place}. {}", self.card(it).join("\n   ")));
         let mut parts: Vec<_> = [heading].into_iter().chain(cards).collect();
-        parts.extend(results.recipes.is_empty().then(|| "No recipe was found.".to_owned()));
+        if results.recipes.is_empty() {
+            parts.push("No recipe was found.".to_owned());
+        }
         if !results.aliases.is_empty() {
             parts.push(format!("Also found as: {}.", results.aliases.join(", ")));
         }

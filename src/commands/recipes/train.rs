@@ -25,12 +25,14 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (text, origin) = read_declared(context, &self.declaration)?;
-        let (mut declaration, out) = (Declaration::parse(&text, &origin)?, context.output(&self.out));
+        let mut declaration = Declaration::parse(&text, &origin)?;
+        let out = context.output(&self.out);
         let trainer = Trainer::new(context, self.options)?;
         trainer.complete(&mut declaration)?;
         let (training, receipt) = trainer.train(declaration, &out)?;
 
-        let (model, parameters) = (&training.model, HumanCount(training.parameters));
+        let model = &training.model;
+        let parameters = HumanCount(training.parameters);
         let mut lines = vec![format!(
             "Trained {}: {model} with {parameters} parameters, in {:.1} s",
             out.display(),
@@ -41,7 +43,8 @@ impl Args {
             lines.push("  no recipe was held out and scored, so it has no quality score".into());
         }
         let mut json = json!(training);
-        (json["run"], json["receipt"]) = (json!(out.display().to_string()), json!(receipt.id));
+        json["run"] = json!(out.display().to_string());
+        json["receipt"] = json!(receipt.id);
         Ok(Report::from_lines(json, lines.into_iter().chain(closing_lines(&receipt))))
     }
 }

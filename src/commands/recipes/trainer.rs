@@ -40,11 +40,14 @@ enum Device {
 
 /// The text of a file, or where there is none, of the built-in one of that name; and its name for errors.
 pub fn read_declared(context: &Context, typed: &Path) -> Result<(String, String)> {
-    let (path, name) = (context.input(typed), typed.strip_prefix("training").unwrap_or(typed).with_extension("toml"));
-    match built_in(&name).filter(|_| !path.is_file()) {
-        Some(text) => Ok((text.to_owned(), format!("the built-in {}", name.display()))),
-        None => Ok((document::read_text(&path)?, path.display().to_string())),
+    let path = context.input(typed);
+    let name = typed.strip_prefix("training").unwrap_or(typed).with_extension("toml");
+    if let Some(text) = built_in(&name)
+        && !path.is_file()
+    {
+        return Ok((text.to_owned(), format!("the built-in {}", name.display())));
     }
+    Ok((document::read_text(&path)?, path.display().to_string()))
 }
 
 pub struct Trainer<'a> {
@@ -60,7 +63,8 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(context: &'a Context, options: Options) -> Result<Self> {
         let path = context.input(&options.corpus);
-        let (corpus, notary) = (Corpus::open(&path)?, context.workspace.notary()?);
+        let corpus = Corpus::open(&path)?;
+        let notary = context.workspace.notary()?;
         let corpus_receipt = context.workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?;
         Ok(Self { context, options, corpus, corpus_receipt, notary, hardware: OnceCell::new() })
     }
@@ -74,7 +78,8 @@ impl<'a> Trainer<'a> {
 
     /// The run in `path` and its receipt, if it is of this corpus and of these `settings`.
     pub fn finished(&self, settings: &Value, path: &Path) -> Result<(Training, Receipt)> {
-        let (workspace, manifest) = (&self.context.workspace, TrainingManifest::read(path)?);
+        let workspace = &self.context.workspace;
+        let manifest = TrainingManifest::read(path)?;
         let message = format!("{} is a run of another declaration, corpus or chemistry table", path.display());
         let another = Error::refused(message, "docket never overwrites: remove it, or choose another --out");
         if manifest.training.declaration != *settings
@@ -92,13 +97,16 @@ impl<'a> Trainer<'a> {
 
     pub fn train(&self, mut declaration: Declaration, out: &Path) -> Result<(Training, Receipt)> {
         let Facts::Corpus(facts) = &self.corpus_receipt.facts else { unreachable!("that kind was asked for") };
-        let (staged, mut evidence) = (StagedFolder::new(out)?, vec![self.corpus_receipt.id]);
-        let (base, _encoder, cpu);
-        base = self.fetch_base(&declaration)?;
+        let staged = StagedFolder::new(out)?;
+        let mut evidence = vec![self.corpus_receipt.id];
+        let base = self.fetch_base(&declaration)?;
+        // Held until training ends, because dropping it may delete the downloaded copy.
+        let _encoder;
         if let Declaration::Embedding(plan) = &mut declaration {
             evidence.extend(self.find_parts(plan, out)?);
             _encoder = self.fetch_encoder(plan)?;
         }
+        let cpu;
         let hardware = if matches!(declaration, Declaration::Embedding(_) | Declaration::Topics(_)) {
             cpu = Hardware::choose(DeviceChoice::Cpu)?;
             &cpu
@@ -145,12 +153,15 @@ impl<'a> Trainer<'a> {
 
     /// A copy from the Hub lasts as long as the value that is returned.
     fn fetch_encoder(&self, plan: &mut Plan) -> Result<Option<Located>> {
-        let is_embedded = plan.siblings.iter().any(|(model, _)| *model == Model::TextEmbed);
-        let Some(name) = plan.declaration.encoder.as_ref().filter(|_| !is_embedded) else { return Ok(None) };
+        if plan.siblings.iter().any(|(model, _)| *model == Model::TextEmbed) {
+            return Ok(None);
+        }
+        let Some(name) = &plan.declaration.encoder else { return Ok(None) };
         let revision = plan.declaration.revision.as_deref();
         let wanted = |path: &docket_receipt::RepoPath| ENCODER_FILES.contains(&&**path);
         let encoder = Located::find(self.context, name.as_ref(), RepoKind::Model, revision, wanted)?;
-        (plan.encoder, plan.base_model) = (Some(encoder.path.clone()), encoder.source.clone());
+        plan.encoder = Some(encoder.path.clone());
+        plan.base_model = encoder.source.clone();
         Ok(Some(encoder))
     }
 }

@@ -96,7 +96,8 @@ impl Args {
             }
         })?;
         let ticks = checklist.tick(&text);
-        let (unused, invented) = (checklist.unused(&ticks).join(", "), ticks.invented.join(", "));
+        let unused = checklist.unused(&ticks).join(", ");
+        let invented = ticks.invented.join(", ");
         let remarks = [("Not used", unused), ("Not among the ingredients", invented)];
         let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
         let json = json!({

@@ -57,7 +57,8 @@ pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<Enc
 /// Saves the held-out cases in the run. False if there are no test cases.
 pub(crate) fn save_cases(job: &Job, sets: &Sets) -> Result<bool> {
     let save = |name: &str, split: Split, most_shown: usize| {
-        let (cases, mut lines) = (draw(job, sets, split, MOST_CASES), String::new());
+        let cases = draw(job, sets, split, MOST_CASES);
+        let mut lines = String::new();
         let named = |&id: &Ingredient| job.corpus.vocabulary.name(id).to_owned();
         for (target, context) in &cases {
             let case = Case { context: context.iter().take(most_shown).map(named).collect(), target: named(target) };

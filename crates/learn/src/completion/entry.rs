@@ -34,6 +34,7 @@ impl Scoring {
 /// A model's own scoring: for each context, a score for every ingredient of its vocabulary.
 pub(crate) type NativeScorer = Box<dyn Fn(&[&[Ingredient]]) -> Result<Vec<f32>>>;
 
+/// One model, as it is scored.
 pub struct Entry {
     pub(crate) name: String,
     pub(crate) vocabulary: Vocabulary,
@@ -56,7 +57,8 @@ impl Entry {
 
     /// A line for a report, if some of `names` have no vector.
     pub fn gaps(&self, names: &Vocabulary) -> Option<String> {
-        let (found, all) = (names.names().iter().filter_map(|name| self.row_of(name)).count(), names.size());
+        let found = names.names().iter().filter_map(|name| self.row_of(name)).count();
+        let all = names.size();
         (found < all).then(|| format!("{} has vectors for {found} of {all} ingredients.", self.name))
     }
 
@@ -68,7 +70,8 @@ impl Entry {
             let ids: Vec<_> = names.names().iter().map(|name| self.vocabulary.id(name)).collect();
             all.push((Scoring::Native, rank_all(cases, &ids, native)?));
         }
-        let (mut rows, mut places) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut places = Vec::new();
         for row in names.names().iter().map(|name| self.row_of(name)) {
             places.push(row.map(|_| rows.len() as Ingredient));
             rows.extend(row);
@@ -90,12 +93,15 @@ impl Entry {
 pub(crate) fn sum_rows(table: &Matrix, contexts: &[&[Ingredient]]) -> Vec<f32> {
     let mut sums = Matrix::zeros(contexts.len(), table.columns);
     for (sum, context) in sums.each_row_mut().zip(contexts) {
-        context.iter().for_each(|&id| add_scaled(sum, 1.0, table.row(id.into())));
+        for &id in context.iter() {
+            add_scaled(sum, 1.0, table.row(id.into()));
+        }
     }
     sums.values
 }
 
-/// `own` gives the scorer's id for each of the cases'. What it lacks leaves the context, and as a target is missed.
+/// `own` translates the cases' ids into the scorer's. An ingredient that the scorer lacks is left out of a context,
+/// and counts as a miss when it is the target.
 fn rank_all(
     cases: &[EncodedCase],
     own: &[Option<Ingredient>],

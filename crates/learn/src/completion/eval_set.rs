@@ -1,4 +1,4 @@
-//! What every contestant meets: the same cases, candidates and popularity control.
+//! What every entry is scored on: the same cases, candidates and popularity control.
 
 use std::path::{Path, PathBuf};
 
@@ -21,10 +21,12 @@ pub struct EvalSet {
 }
 
 impl EvalSet {
-    /// With the names and counts of `host`, which is in `folder`. Without `files`, on its held-out cases.
+    /// Takes the candidates and the popularity control from `host`, which is in `folder`. With no `files`, it takes
+    /// the cases that `host` held out too.
     pub fn new(host: &Entry, folder: &Path, files: &[PathBuf]) -> Result<Self> {
-        let (own, manifest) = (test_files(folder), host.manifest.as_ref());
-        let held_out = manifest.filter(|_| files.is_empty());
+        let own = test_files(folder);
+        let manifest = host.manifest.as_ref();
+        let held_out = if files.is_empty() { manifest } else { None };
         if files.is_empty() && held_out.is_none_or(|it| it.training.scores.is_empty() || !own[0].exists()) {
             let message = format!("{} has no held-out cases", host.name);
             return Err(Error::refused(

@@ -15,7 +15,7 @@ use crate::statistics::mean;
 const STAPLES: usize = 20;
 pub(crate) const NON_STAPLE: &str = "non-staple";
 
-/// With the context ruled out, and ties at their middle rank.
+/// The target's rank, from 1, with the context ruled out and ties at their middle rank.
 pub(crate) fn rank(scores: &[f32], (target, context): &EncodedCase) -> f64 {
     let own = scores[usize::from(*target)];
     let weight = |score: f32| if score > own { 1.0 } else { 0.5 * f64::from(u8::from(score == own)) };
@@ -89,7 +89,9 @@ impl Cases {
             scores.push(self.score(&format!("recall@10 {name}"), members.len(), ranks, measure));
         }
         let by_target = |ranks: &[f64]| self.recall_by_target(ranks);
-        scores.extend(subgroups.then(|| self.score("recall@10 by target", self.known.len(), ranks, by_target)));
+        if subgroups {
+            scores.push(self.score("recall@10 by target", self.known.len(), ranks, by_target));
+        }
         scores
     }
 
@@ -111,7 +113,9 @@ impl Cases {
     /// Every hidden ingredient counts the same, however often it is hidden.
     fn recall_by_target(&self, ranks: &[f64]) -> f64 {
         let mut by_target = BTreeMap::<_, Vec<_>>::new();
-        self.known.iter().enumerate().for_each(|(case, (target, _))| by_target.entry(target).or_default().push(case));
+        for (case, (target, _)) in self.known.iter().enumerate() {
+            by_target.entry(target).or_default().push(case);
+        }
         mean(&by_target.values().map(|members| recall_of(members, ranks)).collect::<Vec<_>>())
     }
 }

@@ -46,7 +46,11 @@ impl Model {
 
     /// Every setting that the model takes, with its default.
     fn defaults(self) -> Value {
-        let walking = |walks: usize| json!({ "dimension": 300, "epochs": 20, "walks": walks, "batch_size": 524_288, "learning_rate": 0.01 });
+        let walking = |walks: usize| {
+            json!({
+                "dimension": 300, "epochs": 20, "walks": walks, "batch_size": 524_288, "learning_rate": 0.01,
+            })
+        };
         match self {
             Self::SvdPpmi | Self::Sgc | Self::Concat | Self::ChemSvd => json!({ "dimension": 300 }),
             Self::Ease => json!({ "dimension": 300, "ridge": 250.0 }),
@@ -121,7 +125,8 @@ impl Document for Declaration {
 impl Declaration {
     pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
         let declared: Self = document::parse_toml(text, origin)?;
-        let (model, given) = (declared.model, json!(declared));
+        let model = declared.model;
+        let given = json!(declared);
         let defaults = model.defaults();
         let takes = |key: &str| {
             ["version", "model", "seed", "hold_out"].contains(&key)
@@ -145,7 +150,9 @@ impl Declaration {
 
     fn filled(model: Model, given: &Value) -> Self {
         let mut settings = model.defaults();
-        keys(given).for_each(|key| settings[key] = given[key].clone());
+        for key in keys(given) {
+            settings[key] = given[key].clone();
+        }
         serde_json::from_value(settings).expect("these are a declaration's own settings")
     }
 

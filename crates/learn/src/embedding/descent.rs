@@ -64,15 +64,18 @@ impl Parameters {
 pub fn gradients(left: &Matrix, right: &Matrix, slope: impl Fn(usize, usize, f32) -> f32 + Sync) -> [Matrix; 3] {
     let mut slopes = left.dots(right);
     slopes.values.par_chunks_mut(right.rows).enumerate().for_each(|(row, dots)| {
-        dots.iter_mut().enumerate().for_each(|(column, dot)| *dot = slope(row, column, *dot));
+        for (column, dot) in dots.iter_mut().enumerate() {
+            *dot = slope(row, column, *dot);
+        }
     });
     let tensor = slopes.tensor();
     [slopes, product(tensor.clone(), right.tensor()), product(tensor.transpose(), left.tensor())]
 }
 
 pub fn glove(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
-    let (size, counts, Schedule { dimension, learning_rate: rate, .. }) =
-        (graph.size(), graph.edge_counts(), *schedule);
+    let size = graph.size();
+    let counts = graph.edge_counts();
+    let Schedule { dimension, learning_rate: rate, .. } = *schedule;
     let logs = Matrix::from_fn(size, size, |a, b| counts[[a, b]].max(1.0).ln());
     let weights = Matrix::from_fn(size, size, |a, b| (counts[[a, b]] / 100.0).powf(0.75).min(1.0));
     let [mut words, mut contexts] = [(); 2].map(|()| Parameters::uniform(size, dimension, 0.5 / dimension as f64, rng));
@@ -92,7 +95,8 @@ pub fn glove(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
 /// Each edge's far end should outrank a random node, in vectors that are smoothed over up to three hops.
 pub fn lightgcn(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
     const PENALTY: f32 = 1e-5;
-    let (size, hop) = (graph.size(), graph.smoothing());
+    let size = graph.size();
+    let hop = graph.smoothing();
     let hops = (1..3).fold(hop.clone().plus_diagonal(1.0), |sum, _| hop.times(&sum).plus_diagonal(1.0));
     let mixing = hops.tensor() / 4.0;
     let spread = Distribution::Normal(0.0, (schedule.dimension as f64).sqrt().recip());
@@ -102,7 +106,8 @@ pub fn lightgcn(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix 
         edges.shuffle(rng);
         for batch in edges.chunks(schedule.batch_size) {
             let smoothed = product(mixing.clone(), table.values.tensor());
-            let (dots, mut slopes) = (smoothed.dots(&smoothed), Matrix::zeros(size, size));
+            let dots = smoothed.dots(&smoothed);
+            let mut slopes = Matrix::zeros(size, size);
             for &(anchor, near, _) in batch {
                 let far = rng.random_range(0..size);
                 let slope = sigmoid(dots[[anchor, far]] - dots[[anchor, near]]);

@@ -51,7 +51,8 @@ fn check_kind(folder: &Path) -> Result<()> {
         matches!(kind, Some("Transformer" | "Pooling" | "Normalize"))
     };
     let supported = is_encoder(folder) && {
-        let (config, pooling) = (read("config.json")?, read(POOLING)?);
+        let config = read("config.json")?;
+        let pooling = read(POOLING)?;
         let modes =
             pooling.as_object().into_iter().flatten().filter(|(key, on)| key.starts_with("pooling") && **on == true);
         config["model_type"] == "bert"
@@ -67,7 +68,8 @@ fn check_kind(folder: &Path) -> Result<()> {
 /// A vector for each name, with spaces for its underscores.
 pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
     check_kind(folder)?;
-    let (config, path) = (read_foreign::<Config>(&folder.join("config.json"))?, folder.join(WEIGHTS));
+    let config = read_foreign::<Config>(&folder.join("config.json"))?;
+    let path = folder.join(WEIGHTS);
     let lower_case = read_foreign::<Value>(&folder.join("tokenizer_config.json"))?["do_lower_case"] != false;
     let pieces = Tokens::of_bert(&folder.join("vocab.txt"), lower_case)?;
     let is_sound = config.hidden_size.checked_rem(config.num_attention_heads) == Some(0)
@@ -84,8 +86,8 @@ pub fn embed(folder: &Path, vocabulary: &Vocabulary) -> Result<Matrix> {
     let encode = |name: &String| pieces.framed(&name.replace('_', " "), config.max_position_embeddings);
     let mut texts: Vec<_> = vocabulary.names().iter().map(encode).enumerate().collect();
     texts.sort_by_key(|(_, ids)| ids.len());
-    let (mut vectors, bar) =
-        (Matrix::zeros(texts.len(), config.hidden_size), progress::steps("embedding", texts.len() as u64));
+    let mut vectors = Matrix::zeros(texts.len(), config.hidden_size);
+    let bar = progress::steps("embedding", texts.len() as u64);
     for batch in texts.chunk_by(|one, other| one.1.len() == other.1.len()).flat_map(|equal| equal.chunks(BATCH)) {
         let ids = batch.iter().flat_map(|(_, ids)| ids).map(|&id| id as i32).collect();
         let pooled = Matrix::of(bert.forward(ids, batch.len()));
@@ -180,7 +182,9 @@ impl Bert {
 
     /// The mean token of each of `batch` texts of one length.
     fn forward(&self, ids: Vec<i32>, batch: usize) -> Tensor<2> {
-        let (tokens, length, width) = (ids.len(), ids.len() / batch, self.words.dims()[1]);
+        let tokens = ids.len();
+        let length = ids.len() / batch;
+        let width = self.words.dims()[1];
         let normalise = |x, norm: &Affine<1>| layer_norm(x, norm.weight.clone(), Some(norm.bias.clone()), self.epsilon);
         let look_up = |table: &Tensor<2>, rows| table.clone().select(0, integers(rows, [tokens], &Device::flex()));
         let places = (0..tokens).map(|token| (token % length) as i32).collect();

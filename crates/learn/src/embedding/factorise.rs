@@ -38,7 +38,9 @@ pub fn sgc(graph: &Graph, dimension: usize) -> Result<Matrix> {
 /// A row for each of `size` ingredients, in which rarer compounds weigh more.
 pub fn compound_profiles(chemistry: &Chemistry, size: usize) -> Matrix {
     let mut holders = Matrix::zeros(chemistry.compounds.len(), size);
-    chemistry.pairs().for_each(|(ingredient, compound)| holders[[compound, ingredient]] = 1.0);
+    for (ingredient, compound) in chemistry.pairs() {
+        holders[[compound, ingredient]] = 1.0;
+    }
     let weights: Vec<_> = holders.row_sums().iter().map(|count| (size as f32 / count).ln_1p()).collect();
     Matrix::from_fn(size, holders.rows, |ingredient, compound| holders[[compound, ingredient]] * weights[compound])
 }
@@ -59,7 +61,8 @@ pub fn concat(one: Matrix, other: Matrix, dimension: usize) -> Result<Matrix> {
 
 /// `base`, beside the part of `other` that it does not explain.
 pub fn residual(base: Matrix, other: Matrix, ridge: f32, dimension: usize) -> Result<Matrix> {
-    let (base, other) = (base.unit(), other.unit());
+    let base = base.unit();
+    let other = other.unit();
     let explained = regress(&base, &other, ridge)?;
     concat(base, other.plus(-1.0, &explained), dimension)
 }

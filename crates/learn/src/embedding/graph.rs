@@ -18,7 +18,9 @@ impl Graph {
         let mut counts = vec![0u32; size * size];
         for record in records {
             for &one in *record {
-                record.iter().for_each(|&other| counts[usize::from(one) * size + usize::from(other)] += 1);
+                for &other in record.iter() {
+                    counts[usize::from(one) * size + usize::from(other)] += 1;
+                }
             }
         }
         Self {
@@ -48,8 +50,10 @@ impl Graph {
 
     /// The pair's NPMI, if it is an edge.
     pub fn edge(&self, one: usize, other: usize) -> Option<f32> {
-        let is_frequent = one != other && self.counts[[one, other]] >= LEAST_COUNT;
-        is_frequent.then(|| self.npmi(one, other)).flatten().filter(|&npmi| npmi >= LEAST_NPMI)
+        if one == other || self.counts[[one, other]] < LEAST_COUNT {
+            return None;
+        }
+        self.npmi(one, other).filter(|&npmi| npmi >= LEAST_NPMI)
     }
 
     /// Each edge once, lower id first, with its NPMI.

@@ -25,7 +25,9 @@ pub fn ials(
     let records: Vec<Vec<usize>> = records.sample(rng, MOST_RECORDS).map(ids).collect();
     let mut holders = vec![Vec::new(); size];
     for (row, record) in records.iter().enumerate() {
-        record.iter().for_each(|&id| holders[id].push(row));
+        for &id in record.iter() {
+            holders[id].push(row);
+        }
     }
     let mut ingredients = Matrix::random(size, dimension, Distribution::Normal(0.0, 0.01), rng);
     for _ in progress::steps("ials", sweeps as u64).wrap_iter(0..sweeps) {
@@ -47,7 +49,9 @@ fn fit_long(lists: &[Vec<usize>], fixed: &Matrix, ridge: f32) -> Result<Matrix> 
             return Ok(sum.values);
         }
         let present = fixed.select(list.iter().copied());
-        present.each_row().for_each(|row| add_scaled(&mut sum.values, 1.0 + CONFIDENCE, row));
+        for row in present.each_row() {
+            add_scaled(&mut sum.values, 1.0 + CONFIDENCE, row);
+        }
         Ok(shared.clone().plus(CONFIDENCE, &present.gram()).solve(&sum)?.values)
     };
     Ok(stack(lists.par_iter().map(fit).collect::<Result<_>>()?, fixed.columns))
@@ -62,7 +66,9 @@ fn fit_short(lists: &[Vec<usize>], fixed: &Matrix, ridge: f32) -> Result<Matrix>
         let system = Matrix::from_fn(list.len(), list.len(), |a, b| CONFIDENCE * kernel[[list[a], list[b]]]);
         let shares = system.plus_diagonal(1.0).solve(&Matrix::from_fn(list.len(), 1, |_, _| 1.0 + CONFIDENCE))?;
         let mut factors = vec![0.0; fixed.columns];
-        list.iter().zip(shares.values).for_each(|(&row, share)| add_scaled(&mut factors, share, whitened.row(row)));
+        for (&row, share) in list.iter().zip(shares.values) {
+            add_scaled(&mut factors, share, whitened.row(row));
+        }
         Ok(factors)
     };
     Ok(stack(lists.par_iter().map(fit).collect::<Result<_>>()?, fixed.columns))
@@ -72,7 +78,8 @@ fn fit_short(lists: &[Vec<usize>], fixed: &Matrix, ridge: f32) -> Result<Matrix>
 fn the_shortcut_solves_the_normal_equations() {
     let fixed = Matrix::random(12, 5, Distribution::Normal(0.0, 1.0), &mut Random::seed_from_u64(2));
     let lists = [vec![3], vec![0, 4, 11], (1..9).collect()];
-    let (short, long) = (fit_short(&lists, &fixed, 0.05).unwrap(), fit_long(&lists, &fixed, 0.05).unwrap());
+    let short = fit_short(&lists, &fixed, 0.05).unwrap();
+    let long = fit_long(&lists, &fixed, 0.05).unwrap();
     assert!(long.values.iter().any(|value| value.abs() > 0.1));
     assert!(short.plus(-1.0, &long).values.iter().all(|gap| gap.abs() < 1e-3));
 }

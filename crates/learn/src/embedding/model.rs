@@ -47,9 +47,11 @@ impl Embedding {
             let message = format!("{} holds no embedding: it has no {CONFIG}", folder.display());
             return Err(Error::input(message, "name a run of an embedding model, as from `docket train svd-ppmi`"));
         }
-        let (config, path) = (folder.join(CONFIG), folder.join(TENSORS));
+        let config = folder.join(CONFIG);
+        let path = folder.join(TENSORS);
         let Config { records, vocabulary } = document::read_json(&config)?;
-        let (vocabulary, mut tensors) = (Vocabulary::new(vocabulary, config.display())?, Checkpoint::read(&path)?.0);
+        let vocabulary = Vocabulary::new(vocabulary, config.display())?;
+        let mut tensors = Checkpoint::read(&path)?.0;
         let mut take = |name: &str, is_square: bool| {
             let (shape, values) = tensors.remove(name)?;
             let [rows, columns] = shape.try_into().ok()?;
@@ -59,7 +61,9 @@ impl Embedding {
                 values,
             })
         };
-        let (vectors, weights, counts) = (take("vectors", false), take("weights", true), take("counts", true));
+        let vectors = take("vectors", false);
+        let weights = take("weights", true);
+        let counts = take("counts", true);
         let (vectors, counts) =
             vectors.zip(counts).ok_or_else(|| weights_error(&path, format!("it does not fit {CONFIG}")))?;
         Ok(Self { vocabulary, vectors, weights, graph: Graph { counts, records } })

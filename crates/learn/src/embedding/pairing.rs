@@ -81,7 +81,8 @@ impl<'a> Pairing<'a> {
 
     fn relate(&self, one: Ingredient, other: Ingredient) -> Neighbor {
         let graph = &self.embedding.graph;
-        let (npmi, cosine) = (graph.edge(one.into(), other.into()), cosine(&self.unit, one, other));
+        let npmi = graph.edge(one.into(), other.into());
+        let cosine = cosine(&self.unit, one, other);
         let blend = npmi.zip(cosine).map(|(npmi, cosine)| NPMI_WEIGHT * npmi + (1.0 - NPMI_WEIGHT) * cosine);
         let together = graph.counts[[one.into(), other.into()]] as u64;
         Neighbor { ingredient: self.name(other), blend: blend.or(npmi).or(cosine), together, npmi, cosine }
@@ -99,7 +100,9 @@ impl<'a> Pairing<'a> {
         let mut seen = given.to_vec();
         let is_new = |&(id, _): &(Ingredient, f32)| {
             let is_new = !seen.iter().any(|&other| other == id || (!raw && self.likeness.matches(id, other)));
-            seen.extend(is_new.then_some(id));
+            if is_new {
+                seen.push(id);
+            }
             is_new
         };
         scored.into_iter().filter(is_new).take(top).collect()
@@ -112,12 +115,14 @@ impl<'a> Pairing<'a> {
     }
 
     pub fn explain(&self, one: Ingredient, other: Ingredient, chemistry: Option<&Chemistry>) -> Explanation {
-        let (graph, pair) = (&self.embedding.graph, self.relate(one, other));
+        let graph = &self.embedding.graph;
+        let pair = self.relate(one, other);
         let npmi = graph.npmi(one.into(), other.into());
         let bridge =
             |id: Ingredient| Some((id, graph.edge(one.into(), id.into())?.min(graph.edge(other.into(), id.into())?)));
         let bridges = self.best(self.all().filter_map(bridge).collect(), &[one, other], BRIDGES, false);
-        let (mut chemistry_cosine, mut shared) = (None, Vec::new());
+        let mut chemistry_cosine = None;
+        let mut shared = Vec::new();
         if let Some(chemistry) = chemistry {
             let profiles = compound_profiles(chemistry, graph.size()).unit();
             chemistry_cosine = cosine(&profiles, one, other);

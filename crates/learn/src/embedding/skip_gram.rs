@@ -33,7 +33,8 @@ impl WalkGraph {
 
     /// With `chemistry`, compounds are further nodes, and an average edge between ingredients weighs ten of theirs.
     pub fn through(graph: &Graph, chemistry: Option<&Chemistry>) -> Self {
-        let (size, weights) = (graph.size(), graph.weights());
+        let size = graph.size();
+        let weights = graph.weights();
         let scale = 20.0 * graph.edges().count() as f32 / weights.row_sums().iter().sum::<f32>();
         let pairs: std::collections::BTreeSet<_> = chemistry.iter().flat_map(|it| it.pairs()).collect();
         let compounds = pairs.into_iter().map(|(ingredient, compound)| (ingredient, size + compound, 1.0));
@@ -84,7 +85,8 @@ impl SkipGram {
 
     /// Learns from the pairs that were counted since the last step.
     fn step(&mut self, rate: f32) {
-        let (pairs, totals) = (&self.pairs, self.pairs.row_sums());
+        let pairs = &self.pairs;
+        let totals = self.pairs.row_sums();
         let [_, for_centres, for_contexts] = gradients(&self.centres.values, &self.contexts.values, |a, b, dot| {
             (pairs[[a, b]] + NEGATIVES * totals[a] * self.negative_shares[b]) * sigmoid(dot) - pairs[[a, b]]
         });
@@ -115,7 +117,9 @@ pub fn on_walks(
         for batch in plan.chunks(plan.len().div_ceil(batches).max(1)) {
             for &(paths, start) in batch {
                 for window in paths.walk(start, rng).windows(WINDOW) {
-                    window[1..].iter().for_each(|&context| model.pairs[[window[0], context]] += 1.0);
+                    for &context in window[1..].iter() {
+                        model.pairs[[window[0], context]] += 1.0;
+                    }
                 }
             }
             model.step(schedule.learning_rate);
@@ -125,7 +129,9 @@ pub fn on_walks(
     let mut vectors = model.centres.values.select(0..frequency.len());
     // What no walk reaches would keep its random start.
     let is_reached = |node: usize| graphs.iter().any(|paths| paths.0[node].is_some());
-    vectors.each_row_mut().enumerate().filter(|(node, _)| !is_reached(*node)).for_each(|(_, row)| row.fill(0.0));
+    for (_, row) in vectors.each_row_mut().enumerate().filter(|(node, _)| !is_reached(*node)) {
+        row.fill(0.0);
+    }
     vectors
 }
 
@@ -133,8 +139,8 @@ pub fn on_walks(
 pub fn item2vec(records: &[&[Ingredient]], frequency: &[f32], schedule: &Schedule, rng: &mut Random) -> Matrix {
     let threshold = 1e-4 * frequency.iter().sum::<f32>();
     let keeping: Vec<_> = frequency.iter().map(|count| (threshold / count).sqrt() + threshold / count).collect();
-    let (mut model, mut records) =
-        (SkipGram::new(frequency.len(), frequency, schedule.dimension, rng), records.to_vec());
+    let mut model = SkipGram::new(frequency.len(), frequency, schedule.dimension, rng);
+    let mut records = records.to_vec();
     for _ in progress::steps("skip-gram", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         records.shuffle(rng);
         let mut counted = 0;
@@ -164,7 +170,8 @@ fn the_fit_is_shifted_pointwise_mutual_information() {
         model.pairs = counts.clone();
         model.step(0.02);
     }
-    let (totals, shares) = (counts.row_sums(), [1.0 / 36.0, 8.0 / 36.0, 27.0 / 36.0]);
+    let totals = counts.row_sums();
+    let shares = [1.0 / 36.0, 8.0 / 36.0, 27.0 / 36.0];
     let optimum = Matrix::from_fn(3, 3, |a, b| (counts[[a, b]] / (5.0 * totals[a] * shares[b])).ln());
     let gaps = model.centres.values.dots(&model.contexts.values).plus(-1.0, &optimum);
     assert!(gaps.values.iter().all(|gap| gap.abs() < 0.01), "{gaps:?}");

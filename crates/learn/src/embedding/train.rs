@@ -58,7 +58,9 @@ impl Plan {
 }
 
 pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
-    let (declaration, sets, vocabulary) = (&plan.declaration, job.corpus.index()?.sets, &job.corpus.vocabulary);
+    let declaration = &plan.declaration;
+    let sets = job.corpus.index()?.sets;
+    let vocabulary = &job.corpus.vocabulary;
     let rows = (0..sets.len()).filter(|&row| !declaration.hold_out || job.corpus.is_in(row, Split::Train));
     let records: Vec<_> = rows.map(|row| sets.get(row)).collect();
     let graph = Graph::count(&records, vocabulary.size());
@@ -76,18 +78,18 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
     embedding.write(job.folder)?;
 
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);
-    let (counted, eligible) = (records.len() as u64, if declaration.hold_out { in_split } else { job.receipt.kept });
+    let counted = records.len() as u64;
+    let eligible = if declaration.hold_out { in_split } else { job.receipt.kept };
     let how = format!("pairs were counted in {counted} of the hashed corpus's {eligible} eligible records");
     let mut checks = vec![Check::new(CheckName::Records, counted == eligible, how)];
-    checks.extend(plan.chemistry.as_ref().map(|chemistry| {
+    if let Some(chemistry) = &plan.chemistry {
         let mut known: Vec<_> = chemistry.pairs().map(|(ingredient, _)| ingredient).collect();
         known.sort_unstable();
         known.dedup();
-        Check::not_checked(
-            CheckName::Chemistry,
-            format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size()),
-        )
-    }));
+        let how =
+            format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size());
+        checks.push(Check::not_checked(CheckName::Chemistry, how));
+    }
     let is_scored = declaration.hold_out && completion::save_cases(job, &sets)?;
     let scores =
         if is_scored { completion::held_out_scores(&embedding.into(), job.folder, &frequency)? } else { Vec::new() };
@@ -115,8 +117,9 @@ impl TrainingData<'_> {
         let [learning_rate, ridge] =
             [declaration.learning_rate, declaration.ridge].map(|it| it.unwrap_or_default() as f32);
         let schedule = &Schedule { dimension, epochs, batch_size, learning_rate };
-        let (size, frequency, rng) =
-            (graph.size(), &graph.frequency(), &mut Random::seed_from_u64(declaration.seed.into()));
+        let size = graph.size();
+        let frequency = &graph.frequency();
+        let rng = &mut Random::seed_from_u64(declaration.seed.into());
         let chemistry = || plan.chemistry.as_ref().ok_or_else(|| plan.lacks_chemistry());
         let part = |index: usize| self.part(&declaration.parts()[index]);
         let mut walk = |graphs: &[WalkGraph], starts| on_walks(graphs, starts, walks, frequency, schedule, rng);

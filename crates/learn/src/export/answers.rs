@@ -39,13 +39,16 @@ pub fn record(trained: &dyn TextModel, manifest: &TrainingManifest, folder: &Pat
 
 /// Asks the `model` of the package in `folder` what its run was asked.
 pub fn check(model: &dyn TextModel, folder: &Path) -> Result<Vec<Check>> {
-    let (recorded, answers) = (document::read_json::<Answers>(&folder.join(VERIFICATION))?, model.answers()?);
+    let recorded = document::read_json::<Answers>(&folder.join(VERIFICATION))?;
+    let answers = model.answers()?;
     let repeat = |Answer { question, values }: &Answer| {
         let answer = answers.iter().find(|answer| answer.question == *question);
-        let found = |name| answer.and_then(|answer| answer.values.get(name));
-        let count =
-            values.iter().filter(|(name, value)| found(*name).is_some_and(|it| (it - *value).abs() <= TOLERANCE));
-        let (count, total) = (count.count(), values.len());
+
+        let is_repeated = |(name, value): &(&String, &f32)| {
+            answer.and_then(|answer| answer.values.get(*name)).is_some_and(|found| (found - *value).abs() <= TOLERANCE)
+        };
+        let count = values.iter().filter(is_repeated).count();
+        let total = values.len();
         let how = format!("{count} of {total} values for {question:?} are as recorded, within {TOLERANCE}");
         Check::new(CheckName::Prediction, count == total, how)
     };

@@ -59,11 +59,13 @@ fn write_ingredient_models(parts: &[ExportInput], folder: &Path) -> Result<(Vec<
         ([model], []) if model.exported.is_none() => (*model, None),
         ([model], [ranker]) => (*model, Some(*ranker)),
         _ => {
-            let help = "name one run of a predictor, tagger, topic model or writer; or a predictor's run or package, and a ranker's run";
+            let help = "name one run of a predictor, tagger, topic model or writer; or a predictor's run or \
+                        package, and a ranker's run";
             return Err(Error::input("these folders do not make a package", help));
         }
     };
-    let (mut checks, mut preserved) = (Vec::new(), Inventory::new());
+    let mut checks = Vec::new();
+    let mut preserved = Inventory::new();
     match &model.exported {
         None => checks.extend(write_predictor(model, folder)?),
         Some(files) => {
@@ -88,8 +90,11 @@ pub fn check(folder: &Path) -> Result<Vec<Check>> {
     if let Some(model) = load_text_model(folder)? {
         return answers::check(&*model, folder);
     }
-    let has_ranker = folder.join(ranker::SEARCH_CONFIG).exists();
-    Ok([verification::check(folder)?, if has_ranker { ranker::check(folder)? } else { Vec::new() }].concat())
+    let mut checks = verification::check(folder)?;
+    if folder.join(ranker::SEARCH_CONFIG).exists() {
+        checks.extend(ranker::check(folder)?);
+    }
+    Ok(checks)
 }
 
 fn write_predictor(run: &ExportInput, folder: &Path) -> Result<Vec<Check>> {

@@ -35,8 +35,11 @@ pub fn write_ranker(run: &ExportInput, model: &ExportInput, folder: &Path) -> Re
             .iter()
             .try_for_each(|name| copy(&policy.folder(&run.folder).join(name), &policy.folder(folder).join(name)))?;
     }
-    let (corpus, [ours, theirs]) = (&run.corpus, [run, model].map(|part| part.manifest.corpus_sha256));
-    let (n_recipes, n_slots, n_ingredients) = (corpus.kept, corpus.slots, corpus.vocabulary);
+    let corpus = &run.corpus;
+    let [ours, theirs] = [run, model].map(|part| part.manifest.corpus_sha256);
+    let n_recipes = corpus.kept;
+    let n_slots = corpus.slots;
+    let n_ingredients = corpus.vocabulary;
     let summary =
         CatalogSummary { corpus_sha256: ours, n_recipes, n_slots, n_ingredients, generated: corpus.generated };
     document::write_json(&folder.join("recipe_catalog.json"), &summary)?;

@@ -47,14 +47,15 @@ impl Verification {
     pub(super) fn make(trained: &Predictor, manifest: &TrainingManifest, folder: &Path) -> Result<Self> {
         let reloaded = Predictor::load(folder)?;
         let checkpoint = reloaded.checkpoint()?;
-        let (mut ids, mut rng): (Vec<_>, _) =
-            ((0..trained.vocabulary.size() as Ingredient).collect(), Random::seed_from_u64(0));
+        let mut ids: Vec<_> = (0..trained.vocabulary.size() as Ingredient).collect();
+        let mut rng = Random::seed_from_u64(0);
         let mut equal = 0;
         for size in PARITY_SIZES {
             let contexts: Vec<Vec<_>> =
                 (0..PARITY_CONTEXTS).map(|_| ids.sample(&mut rng, size).copied().collect()).collect();
             let contexts: Vec<_> = contexts.iter().map(Vec::as_slice).collect();
-            let (before, after) = (trained.logits(&contexts)?, reloaded.logits(&contexts)?);
+            let before = trained.logits(&contexts)?;
+            let after = reloaded.logits(&contexts)?;
             equal +=
                 before.chunks(ids.len()).zip(after.chunks(ids.len())).filter(|(before, after)| before == after).count();
         }
@@ -72,7 +73,7 @@ impl Verification {
             ),
         ];
 
-        // Contexts of common ingredients, which are the records of no one recipe.
+        // The contexts are made of common ingredients, so that none gives away a training recipe.
         ids.sort_by_key(|&id| Reverse(manifest.ingredient_frequency.get(usize::from(id))));
         let predict = |size: usize| {
             let context: Vec<_> = ids.iter().skip(1).step_by(2 * size + 1).take(size).copied().collect();
@@ -91,8 +92,8 @@ impl Verification {
 
 /// Loads the predictor in `folder` and repeats the predictions that its export recorded.
 pub fn check(folder: &Path) -> Result<Vec<Check>> {
-    let (predictor, recorded) =
-        (Predictor::load(folder)?, document::read_json::<Verification>(&folder.join(VERIFICATION))?);
+    let predictor = Predictor::load(folder)?;
+    let recorded = document::read_json::<Verification>(&folder.join(VERIFICATION))?;
     let repeat = |Prediction { context, top }: &Prediction| {
         let ids: Option<Vec<_>> = context.iter().map(|name| predictor.vocabulary.id(name)).collect();
         let all = ids.map(|ids| predictor.complete(&ids, usize::MAX)).transpose()?.unwrap_or_default();

@@ -70,6 +70,13 @@ impl Measure {
     }
 }
 
+/// An entry's ranks and its resampled recall@10, by each of its scorings.
+struct RankedEntry<'a> {
+    entry: &'a Entry,
+    ranks: &'a [(Scoring, Vec<f64>)],
+    recalls: Vec<Resampled>,
+}
+
 impl Board {
     pub fn new(eval_set: &EvalSet, cases: &Cases, entries: &[Entry]) -> Result<Self> {
         let bar = progress::steps("scoring", entries.len() as u64);
@@ -77,21 +84,22 @@ impl Board {
             bar.wrap_iter(entries.iter()).map(|it| eval_set.ranks(it, cases)).collect::<Result<_>>()?;
         let series = ranked.iter().flatten().map(|(_, ranks)| ranks).chain(&cases.popularity);
         let mut recalls = Resampled::together(&series.map(|ranks| hits(ranks, 10.0)).collect::<Vec<_>>()).into_iter();
-        let mut field: Vec<_> = (entries.iter().zip(&ranked))
-            .map(|(entry, ranks)| (entry, ranks, recalls.by_ref().take(ranks.len()).collect::<Vec<_>>()))
-            .collect();
+        let mut best_first = Vec::new();
+        for (entry, ranks) in entries.iter().zip(&ranked) {
+            best_first.push(RankedEntry { entry, ranks, recalls: recalls.by_ref().take(ranks.len()).collect() });
+        }
         let control = recalls.next();
-        field.sort_by(|one, other| other.2[0].mean.total_cmp(&one.2[0].mean));
+        best_first.sort_by(|one, other| other.recalls[0].mean.total_cmp(&one.recalls[0].mean));
 
         let scored = |((scoring, ranks), recall): (&(Scoring, Vec<f64>), &Resampled)| Scored {
             scoring: *scoring,
             measure: Measure::new(cases, ranks, recall),
             lift: control.as_ref().map(|control| recall.over(control)),
         };
-        let standings = field.iter().map(|(entry, ranks, recalls)| Standing {
+        let standings = best_first.iter().map(|RankedEntry { entry, ranks, recalls }| Standing {
             name: entry.name.replace(char::is_control, " "),
             training_seconds: entry.manifest.as_ref().map(|manifest| manifest.training.seconds),
-            to_leader: recalls[0].over(&field[0].2[0]),
+            to_leader: recalls[0].over(&best_first[0].recalls[0]),
             scorings: ranks.iter().zip(recalls).map(scored).collect(),
         });
         Ok(Self {

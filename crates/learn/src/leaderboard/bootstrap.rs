@@ -27,9 +27,12 @@ impl Resampled {
         let cases = series[0].len();
         let values = Matrix::from_fn(cases, series.len(), |case, column| series[column][case] as f32);
         let resample = |seed: usize| {
-            let (mut rng, mut draws) = (Random::seed_from_u64(seed as u64), Matrix::zeros(AT_ONCE, cases));
+            let mut rng = Random::seed_from_u64(seed as u64);
+            let mut draws = Matrix::zeros(AT_ONCE, cases);
             for counts in draws.each_row_mut() {
-                (0..cases).for_each(|_| counts[rng.random_range(0..cases)] += 1.0);
+                for _ in 0..cases {
+                    counts[rng.random_range(0..cases)] += 1.0;
+                }
             }
             draws.times(&values)
         };

@@ -56,7 +56,9 @@ fn panel(board: &Board, generated: bool, tenths: u8) -> Markup {
         }
         @for (number, standing) in board.entries.iter().enumerate() {
             @let y = HEAD + ROW * (number as f64 + 0.5);
-            @if number % 2 == 0 { rect x="8" y=(y - ROW / 2.0) width=(WIDTH - 16.0) height=(ROW) fill-opacity="0.04" {} }
+            @if number % 2 == 0 {
+                rect x="8" y=(y - ROW / 2.0) width=(WIDTH - 16.0) height=(ROW) fill-opacity="0.04" {}
+            }
             text x=(LEFT - 12.0) y=(y + 4.0) text-anchor="end" { title { (standing.name) } (shortened(&standing.name)) }
             @for scored in &standing.scorings {
                 // Apart, so that equal scores do not hide each other.
@@ -65,7 +67,8 @@ fn panel(board: &Board, generated: bool, tenths: u8) -> Markup {
                 path d=(format!("M{low} {y}H{high}M{low} {}v6M{high} {}v6", y - 3.0, y - 3.0)) stroke=(GREY) {}
                 (mark(scored.scoring, x(scored.measure.recall_at_10), y))
             }
-            text x=(WIDTH - 16.0) y=(y + 4.0) text-anchor="end" { (format!("{:.3}", standing.scorings[0].measure.recall_at_10)) }
+            @let recall = standing.scorings[0].measure.recall_at_10;
+            text x=(WIDTH - 16.0) y=(y + 4.0) text-anchor="end" { (format!("{recall:.3}")) }
         }
     }
 }

@@ -17,7 +17,9 @@ const MAX_DIMENSION: usize = 8_192;
 /// Names and their vectors. With `wanted`, only those of its names.
 pub fn read(path: &Path, wanted: Option<&Vocabulary>) -> Result<(Vocabulary, Matrix)> {
     let mut rows = if path.is_dir() { read_folder(path)? } else { read_table(path)? };
-    rows.iter_mut().for_each(|(name, _)| *name = canonical(name));
+    for (name, _) in rows.iter_mut() {
+        *name = canonical(name);
+    }
     rows.retain(|(name, _)| wanted.is_none_or(|wanted| wanted.id(name).is_some()));
     check_size(rows.len(), path.display())?;
     let columns =
@@ -31,7 +33,8 @@ pub fn read(path: &Path, wanted: Option<&Vocabulary>) -> Result<(Vocabulary, Mat
 }
 
 fn read_folder(folder: &Path) -> Result<Vec<(String, Vec<f32>)>> {
-    let (index, mut tensors) = (folder.join(ROWS), Vec::new());
+    let index = folder.join(ROWS);
+    let mut tensors = Vec::new();
     let rows: BTreeMap<String, usize> = serde_json::from_str(&document::read_text(&index)?).reading(&index)?;
     for entry in folder.read_dir().reading(folder)? {
         let path = entry.reading(folder)?.path();
@@ -44,9 +47,10 @@ fn read_folder(folder: &Path) -> Result<Vec<(String, Vec<f32>)>> {
         return Err(Error::input(message, "there must be one, with a row for each name"));
     };
     let vector = |(name, row): (String, usize)| {
-        let row =
-            Some(row).filter(|&row| row < shape[0]).ok_or_else(|| format!("the matrix has no row {row} for {name}"));
-        Ok((name, values[row.reading(&index)? * shape[1]..][..shape[1]].to_vec()))
+        if row >= shape[0] {
+            return Err(format!("the matrix has no row {row} for {name}")).reading(&index);
+        }
+        Ok((name, values[row * shape[1]..][..shape[1]].to_vec()))
     };
     rows.into_iter().map(vector).collect()
 }
@@ -69,6 +73,7 @@ fn read_table(path: &Path) -> Result<Vec<(String, Vec<f32>)>> {
         let numbers: Vec<_> = cells.iter().filter_map(number).collect();
         let counts_up = cells.len() > 2 && cells.iter().zip(0..).all(|(cell, column)| *cell == column.to_string());
         let is_size = cells.len() == 1 && name.parse::<u64>().is_ok();
+        // Headers come first: column names, column numbers as pandas writes them, or word2vec's two sizes.
         if rows.is_empty() && (numbers.is_empty() || counts_up || is_size) {
             continue;
         }

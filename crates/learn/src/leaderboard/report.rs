@@ -22,7 +22,7 @@ impl Document for Leaderboard {
 }
 
 impl Leaderboard {
-    /// There must be a contestant.
+    /// There must be at least one entry.
     pub fn new(eval_set: &EvalSet, entries: &[Entry]) -> Result<Self> {
         let boards = eval_set.files.iter().map(|cases| Board::new(eval_set, cases, entries));
         Ok(Self { generated: eval_set.generated, boards: boards.collect::<Result<_>>()? })

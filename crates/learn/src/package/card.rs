@@ -31,7 +31,8 @@ pub(crate) struct CardText {
 }
 
 pub fn render_card(model: &ExportInput, text: &CardText) -> String {
-    let (training, corpus) = (&model.manifest.training, &model.corpus);
+    let training = &model.manifest.training;
+    let corpus = &model.corpus;
     let CardText { title, tag, summary, usage, scoring, more, limits } = text;
     let quality = if training.scores.is_empty() {
         "No recipe was held out and scored, so this model has no quality score.".to_owned()
@@ -91,7 +92,8 @@ See `LICENSE`. This repo holds no recipe text, and grants no rights in the sourc
 
 pub fn score_table(scores: &[Score], generated: bool) -> String {
     let row = |score: &Score| {
-        let (cases, label) = (&score.cases, if generated { " (generated)" } else { "" });
+        let cases = &score.cases;
+        let label = if generated { " (generated)" } else { "" };
         let controls: Vec<_> = score.controls.iter().map(|(name, value)| format!("{name} {value:.4}")).collect();
         format!(
             "\n| {cases}{label} | {} | {} | {:.4} | {} |",

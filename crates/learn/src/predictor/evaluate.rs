@@ -35,7 +35,10 @@ fn ranks(network: &Network, cases: &[EncodedCase]) -> Result<Vec<f64>> {
 
 /// Recall@10, if there are any cases.
 pub(super) fn recall(network: &Network, cases: &[EncodedCase]) -> Result<Option<f64>> {
-    (!cases.is_empty()).then(|| Ok(completion::recall(&ranks(network, cases)?))).transpose()
+    if cases.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(completion::recall(&ranks(network, cases)?)))
 }
 
 /// Saves the held-out cases, and scores those of the test split.

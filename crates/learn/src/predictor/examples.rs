@@ -22,7 +22,7 @@ pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: 
         (row, rng.random_range(1..others).min(rng.random_range(1..others)))
     };
     let mut plan: Vec<_> = rows.iter().map(planned).collect();
-    // The corpus keeps like sets together, so even the reference's fixed batches need one shuffle.
+    // The corpus keeps similar sets together, so even llmmm's fixed batches need one shuffle.
     match declaration.protocol {
         Protocol::Mended => plan.shuffle(rng),
         Protocol::Reference => plan.shuffle(&mut Random::seed_from_u64(declaration.seed.into())),
@@ -58,15 +58,21 @@ pub(super) fn loss(logits: Tensor<2>, examples: &[Example], protocol: Protocol) 
     let device = logits.device().inner();
     // A GPU tunes its kernels for each shape, so shapes are kept few.
     let width = examples.iter().map(|example| example.shuffled.len()).max().unwrap_or(1).next_multiple_of(16);
-    let (shape, size) = ([examples.len(), width], examples.len() * width);
-    let (mut ids, mut bans, mut shares) = (vec![0; size], vec![0.0; size], vec![0.0; size]);
+    let shape = [examples.len(), width];
+    let size = examples.len() * width;
+    let mut ids = vec![0; size];
+    let mut bans = vec![0.0; size];
+    let mut shares = vec![0.0; size];
     for (start, Example { shuffled, shown, .. }) in (0..).step_by(width).zip(examples) {
-        ids[start..].iter_mut().zip(shuffled).for_each(|(place, &id)| *place = id.into());
+        for (place, &id) in ids[start..].iter_mut().zip(shuffled) {
+            *place = id.into();
+        }
         bans[start..start + shown].fill(if protocol == Protocol::Mended { RULED_OUT } else { 0.0 });
         shares[start + shown..start + shuffled.len()].fill(((shuffled.len() - shown) as f32).recip());
     }
-    let (ids, bans, shares) =
-        (integers(ids, shape, &device), floats(bans, shape, &device), floats(shares, shape, &device));
+    let ids = integers(ids, shape, &device);
+    let bans = floats(bans, shape, &device);
+    let shares = floats(shares, shape, &device);
 
     cross_entropy(logits, Some(bans), ids, shares)
 }

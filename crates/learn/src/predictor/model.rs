@@ -55,14 +55,16 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    /// From a run, a package of docket's, or one of the reference's.
+    /// From a run, a package of docket's, or one of llmmm's.
     pub fn load(folder: &Path) -> Result<Self> {
-        let (config, weights) = (folder.join(CONFIG), folder.join(WEIGHTS));
+        let config = folder.join(CONFIG);
+        let weights = folder.join(WEIGHTS);
         expect_kind(folder, MODEL)?;
         let Config { architecture, vocabulary } = document::read_json(&config)?;
         architecture.check(config.display())?;
-        let (vocabulary, checkpoint) = (Vocabulary::new(vocabulary, config.display())?, Checkpoint::read(&weights)?);
-        // Before any memory is spent on the config's word.
+        let vocabulary = Vocabulary::new(vocabulary, config.display())?;
+        let checkpoint = Checkpoint::read(&weights)?;
+        // Checked before the network is built, so that a wrong config cannot use up memory.
         if architecture.least_parameters(vocabulary.size()) > 2 * checkpoint.parameters() {
             return Err(weights_error(&weights, format!("it has far fewer parameters than {CONFIG} calls for")));
         }

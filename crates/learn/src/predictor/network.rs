@@ -61,7 +61,7 @@ impl Architecture {
     }
 }
 
-/// The fields here and below spell the reference's tensor names.
+/// The fields here and below spell llmmm's tensor names.
 #[derive(Module, Debug)]
 pub struct Network {
     tok: Table,
@@ -114,9 +114,12 @@ struct TokenBatch {
 
 impl TokenBatch {
     fn new(contexts: &[&[Ingredient]], mask: usize, device: &Device) -> Self {
-        let (batch, length) = (contexts.len(), 1 + contexts.iter().map(|context| context.len()).max().unwrap_or(0));
-        let (mut distinct, mut place_of) = (vec![mask as i32], vec![0; mask]);
-        let (mut places, mut padding) = (vec![0; batch * length], vec![RULED_OUT; batch * length]);
+        let batch = contexts.len();
+        let length = 1 + contexts.iter().map(|context| context.len()).max().unwrap_or(0);
+        let mut distinct = vec![mask as i32];
+        let mut place_of = vec![0; mask];
+        let mut places = vec![0; batch * length];
+        let mut padding = vec![RULED_OUT; batch * length];
         for (start, context) in (0..).step_by(length).zip(contexts) {
             padding[start..=start + context.len()].fill(0.0);
             for (place, &id) in places[start + 1..].iter_mut().zip(*context) {
@@ -130,14 +133,16 @@ impl TokenBatch {
         // A GPU tunes its kernels for each shape, so shapes are kept few.
         let rows = distinct.len().next_multiple_of(32);
         distinct.resize(rows, 0);
-        let (distinct, places) = (integers(distinct, [rows], device), integers(places, [batch * length], device));
+        let distinct = integers(distinct, [rows], device);
+        let places = integers(places, [batch * length], device);
         let padding = padding.contains(&RULED_OUT).then(|| floats(padding, [batch, length], device));
         Self { batch, length, distinct, places, padding }
     }
 
     /// How often each context holds each distinct token.
     fn members(&self) -> Tensor<2> {
-        let (shape, device) = ([self.batch, self.length], self.places.device());
+        let shape = [self.batch, self.length];
+        let device = self.places.device();
         let present = self.padding.clone().map_or_else(|| Tensor::ones(shape, &device), Tensor::exp);
         let none = Tensor::zeros([self.batch, self.distinct.dims()[0]], &device);
         none.scatter(1, self.places.clone().reshape(shape), present, burn::tensor::IndexingUpdateOp::Add)
@@ -268,7 +273,8 @@ impl Attention {
     /// Attention at the mask in a first layer, from one row for each distinct token, the mask's first. The query is
     /// the same for every context, so weights and values are found once for each token. It has no dropout.
     fn pooled(&self, x: Tensor<2>, tokens: &TokenBatch) -> Tensor<2> {
-        let ([rows, width], heads) = (x.dims(), self.heads);
+        let [rows, width] = x.dims();
+        let heads = self.heads;
         let head_width = width / heads;
         let query = self.project(x.clone().narrow(0, 0, 1), 0).reshape([heads, 1, head_width]);
         let query = query.matmul(self.part(1).0.reshape([heads, head_width, width])).reshape([heads, width]);
@@ -284,10 +290,13 @@ impl Attention {
     /// For one query, the key matrix folds into the query and the value matrix applies after the weighted sum, so
     /// neither meets every position. The key bias adds the same to all scores and drops out.
     fn at_mask(&self, x: Tensor<2>, tokens: &TokenBatch, dropout: &mut Dropout) -> Tensor<2> {
-        let (batch, heads, width) = (tokens.batch, self.heads, x.dims()[1]);
+        let batch = tokens.batch;
+        let heads = self.heads;
+        let width = x.dims()[1];
         let head_width = width / heads;
         let by_head = |weight: Tensor<2>| weight.reshape([heads, head_width, width]);
-        let ((key_weight, _), (value_weight, value_bias)) = (self.part(1), self.part(2));
+        let (key_weight, _) = self.part(1);
+        let (value_weight, value_bias) = self.part(2);
         let query = self.project(tokens.at_mask(x.clone()), 0).reshape([batch, heads, head_width]);
         let query = query.swap_dims(0, 1).matmul(by_head(key_weight)).swap_dims(0, 1);
         let x = x.reshape([batch, tokens.length, width]);
@@ -312,12 +321,14 @@ mod tests {
 
     /// Every layer at every position of one unpadded context.
     fn plain_forward(network: &Network, context: &[Ingredient], vocabulary: usize) -> Tensor<2> {
-        let (table, device) = (network.tok.weight.val(), Device::flex());
+        let table = network.tok.weight.val();
+        let device = Device::flex();
         let ids: Vec<i32> = std::iter::once(vocabulary as i32).chain(context.iter().map(|&id| id.into())).collect();
         let mut x = table.clone().select(0, integers(ids, [context.len() + 1], &device));
         for layer in &network.enc.layers {
             let projected = [0, 1, 2].map(|part| layer.self_attn.project(layer.norm1.forward(x.clone()), part));
-            let (tokens, dropout) = (TokenBatch::new(&[context], vocabulary, &device), &mut Dropout::off());
+            let tokens = TokenBatch::new(&[context], vocabulary, &device);
+            let dropout = &mut Dropout::off();
             x = layer.finish(x, layer.self_attn.everywhere(projected, &tokens, dropout), dropout);
         }
         affine(network.norm.forward(x.narrow(0, 0, 1)), table.narrow(0, 0, vocabulary), network.bias.val())
@@ -332,11 +343,9 @@ mod tests {
                 Network::new(&Architecture { d_model: 24, n_layers, ..Architecture::default() }, 20, &mut init);
             // Biases start at zero, where a mistake with them would not show.
             let mut weights = Checkpoint::of(&network, "").unwrap();
-            weights
-                .0
-                .values_mut()
-                .flat_map(|(_, values)| values)
-                .for_each(|value| *value += init.rng.random_range(-0.3..0.3));
+            for value in weights.0.values_mut().flat_map(|(_, values)| values) {
+                *value += init.rng.random_range(-0.3..0.3);
+            }
             let network = weights.fill(network, "", "test".as_ref()).unwrap();
             let plain = contexts.iter().flat_map(|context| to_host(plain_forward(&network, context, 20)).unwrap());
             let gaps: Vec<f32> = plain

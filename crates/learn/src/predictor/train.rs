@@ -28,7 +28,8 @@ struct PredictorTask<'a> {
 }
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
-    let (sets, vocabulary) = (&job.corpus.index()?.sets, &job.corpus.vocabulary);
+    let sets = &job.corpus.index()?.sets;
+    let vocabulary = &job.corpus.vocabulary;
     let rows: Vec<usize> =
         (0..sets.len()).filter(|&row| !declaration.hold_out || job.corpus.is_in(row, Split::Train)).collect();
     if rows.is_empty() || vocabulary.size() < 3 {
@@ -48,7 +49,9 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let config = Config { architecture: declaration.architecture.clone(), vocabulary: vocabulary.names().to_vec() };
     document::write_json(&job.folder.join(CONFIG), &config)?;
     log.draw(job, "validation recall@10")?;
-    let (predictor, frequency, passes) = (Predictor::load(job.folder)?, task.frequency, log.passes());
+    let predictor = Predictor::load(job.folder)?;
+    let frequency = task.frequency;
+    let passes = log.passes();
     let scores = if declaration.hold_out { evaluate::hold_out(&predictor, job, sets, &frequency)? } else { Vec::new() };
 
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);

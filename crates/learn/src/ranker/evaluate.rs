@@ -95,13 +95,16 @@ pub struct Evaluator<'a> {
 
 impl Evaluator<'_> {
     pub fn select(&self) -> Selection {
-        let (accuracy, protocol) =
-            (self.lists(Split::Validation, self.declaration.validation_lists), self.declaration.protocol);
-        let (mut holder, mut contests) = (Policy::Heuristic, Vec::new());
+        let accuracy = self.lists(Split::Validation, self.declaration.validation_lists);
+        let protocol = self.declaration.protocol;
+        let mut holder = Policy::Heuristic;
+        let mut contests = Vec::new();
         for challenger in Policy::LEARNED {
             let gain = Gain::of(&accuracy[challenger as usize], &accuracy[holder as usize]);
             contests.push(Contest { challenger, holder, gain });
-            holder = if gain.is_established() { challenger } else { holder };
+            if gain.is_established() {
+                holder = challenger;
+            }
         }
         let validation = self.partition(Split::Validation, &accuracy);
         let promoted = validation.live(protocol, holder).is_some_and(|live| live.gain_over_heuristic.is_established());
@@ -134,12 +137,17 @@ impl Evaluator<'_> {
     }
 
     fn live(&self, split: Split, protocol: Protocol) -> Vec<Live> {
-        let (index, count) = (self.sampler.index, self.declaration.live_queries);
+        let index = self.sampler.index;
+        let count = self.declaration.live_queries;
         let queries =
             self.sampler.held_out(split, count, |row, number, rng| self.sampler.live_query(protocol, row, number, rng));
-        let (bar, mut baseline) = (progress::steps(split.name(), (queries.len() * self.rankers.len()) as u64), None);
+        let bar = progress::steps(split.name(), (queries.len() * self.rankers.len()) as u64);
+        let mut baseline = None;
         let measure = |(policy, ranker): (Policy, &Ranker)| {
-            let (mut places, mut milliseconds, mut empty, mut violations) = (Vec::new(), Vec::new(), 0, 0);
+            let mut places = Vec::new();
+            let mut milliseconds = Vec::new();
+            let mut empty = 0;
+            let mut violations = 0;
             for (source, query) in &queries {
                 let started = Instant::now();
                 let hits = index.find(query, ranker, 5).hits;
@@ -197,7 +205,8 @@ impl Report {
         let [queries, empty] = [total(|live| live.queries), total(|live| live.empty)];
         let [violations, timeouts] = [total(|live| live.violations), total(|live| live.timeouts)];
         let how = format!(
-            "the {} policy was selected; {queries} live queries gave {violations} results outside their limits, {timeouts} timeouts and {empty} empty answers",
+            "the {} policy was selected; {queries} live queries gave {violations} results outside their limits, \
+             {timeouts} timeouts and {empty} empty answers",
             self.selection.policy.name()
         );
         Check::new(
@@ -207,7 +216,7 @@ impl Report {
         )
     }
 
-    /// The selected policy's test scores, beside the heuristic's; or if that was selected, beside those that lost to it.
+    /// The selected policy's test scores. The control is the heuristic, or the learned policies if the heuristic won.
     pub fn scores(&self) -> Vec<Score> {
         let chosen = self.selection.policy;
         let controls = if chosen == Policy::Heuristic { &Policy::LEARNED[..] } else { &[Policy::Heuristic] };

@@ -1,4 +1,4 @@
-//! For each query, a short list of candidates: its source and some rivals.
+//! For each query, a short list of candidates: its source and some negatives.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::random::Random;
 
 pub const LIST: usize = 16;
 
-/// How many of a retrieved list's rivals are the heuristic's best. The others are a sample of the rest.
+/// How many of a retrieved list's negatives are the heuristic's best. The others are a sample of the rest.
 const HARDEST: usize = 10;
 
 pub struct Candidate {
@@ -23,9 +23,9 @@ pub struct Candidate {
     pub log_weight: f32,
 }
 
-/// Where rivals come from.
+/// Where negatives come from.
 pub enum Negatives<'a> {
-    /// The reference's 128 draws. Holds the rows of each ingredient.
+    /// 128 random draws, as llmmm makes them. Holds the rows of each ingredient.
     Sampled(Vec<Vec<u32>>),
     /// Every feasible record of the corpus.
     Retrieved,
@@ -36,11 +36,16 @@ pub enum Negatives<'a> {
 impl Negatives<'_> {
     pub fn sampled(index: &Index) -> Self {
         let mut rows = vec![Vec::new(); index.idf().len()];
-        (0..).zip(index.sets.iter()).for_each(|(row, set)| set.iter().for_each(|&id| rows[usize::from(id)].push(row)));
+        for (row, set) in (0..).zip(index.sets.iter()) {
+            for &id in set.iter() {
+                rows[usize::from(id)].push(row);
+            }
+        }
         Self::Sampled(rows)
     }
 
-    /// Pools of at most `size` records, which gather recipes by their rarest ingredients: those are the closest rivals.
+    /// Pools of at most `size` records. Recipes that share their rarest ingredients are pooled together, since
+    /// they make the hardest negatives.
     pub fn pooled(index: &Index, frequency: &[u32], size: usize) -> Self {
         let rarest = |row: &u32| {
             let mut set = index.sets.get(*row as usize).to_vec();
@@ -49,10 +54,13 @@ impl Negatives<'_> {
         };
         let mut rows: Vec<u32> = (0..index.sets.len() as u32).collect();
         rows.par_sort_by_cached_key(rarest);
-        let (mut pool_of, size) = (vec![0; rows.len()], rows.len().div_ceil(rows.len().div_ceil(size)));
+        let mut pool_of = vec![0; rows.len()];
+        let size = rows.len().div_ceil(rows.len().div_ceil(size));
         let pool = |(number, rows): (u32, &mut [u32])| {
             rows.sort_unstable();
-            rows.iter().for_each(|&row| pool_of[row as usize] = number);
+            for &row in rows.iter() {
+                pool_of[row as usize] = number;
+            }
             index.subset(rows)
         };
         let pools = (0..).zip(rows.chunks_mut(size)).map(pool).collect();
@@ -61,7 +69,8 @@ impl Negatives<'_> {
 
     /// The source comes first.
     pub fn list(&self, index: &Index, source: usize, query: &Query, rng: &mut Random) -> Vec<Candidate> {
-        let (featurizer, wanted) = (index.featurizer(query), index.sets.get(source));
+        let featurizer = index.featurizer(query);
+        let wanted = index.sets.get(source);
         let candidate = |index: &Index, row: usize, log_weight: f32| {
             let set = index.sets.get(row);
             Candidate {
@@ -81,8 +90,8 @@ impl Negatives<'_> {
                 negatives.sort_by(|a, b| {
                     Ranker::Heuristic.score(&b.features).total_cmp(&Ranker::Heuristic.score(&a.features))
                 });
-                let (leftovers, mut positives) =
-                    (negatives.split_off(negatives.len().min(LIST - 2)), positives.into_iter());
+                let leftovers = negatives.split_off(negatives.len().min(LIST - 2));
+                let mut positives = positives.into_iter();
                 list.extend(
                     negatives.into_iter().chain(positives.next()).chain(leftovers).chain(positives).take(LIST - 1),
                 );
@@ -90,6 +99,7 @@ impl Negatives<'_> {
             }
         };
         let mut negatives = pool.score_all(query, &Ranker::Heuristic);
+        // Comparing the last ingredient first settles most cases cheaply.
         negatives.retain(|other| other.set.last() != wanted.last() || other.set != wanted);
         if negatives.len() > HARDEST {
             negatives.select_nth_unstable_by(HARDEST, |a, b| b.score.total_cmp(&a.score));
@@ -97,10 +107,8 @@ impl Negatives<'_> {
         let (hardest, rest) = negatives.split_at(negatives.len().min(HARDEST));
         let sampled = rest.len().min(LIST - 1 - HARDEST);
         list.extend(hardest.iter().map(|other| candidate(pool, other.row, 0.0)));
-        list.extend(
-            rest.sample(rng, sampled)
-                .map(|other| candidate(pool, other.row, (rest.len() as f32 / sampled as f32).ln())),
-        );
+        let log_weight = (rest.len() as f32 / sampled as f32).ln();
+        list.extend(rest.sample(rng, sampled).map(|other| candidate(pool, other.row, log_weight)));
         list
     }
 }
@@ -117,7 +125,9 @@ fn draw_rows(index: &Index, rows_of: &[Vec<u32>], query: &Query, rng: &mut Rando
     rows.dedup();
     // Few rows are close, and counting without a branch lets their fetches from memory overlap.
     let mut lacking = vec![1; rows_of.len()];
-    query.pantry.iter().for_each(|&id| lacking[usize::from(id)] = 0);
+    for &id in query.pantry.iter() {
+        lacking[usize::from(id)] = 0;
+    }
     let sets: Vec<_> = rows.iter().map(|&row| index.sets.get(row)).collect();
     let missing: Vec<usize> = sets.iter().map(|set| set.iter().map(|&id| lacking[usize::from(id)]).sum()).collect();
     let close =

@@ -1,4 +1,4 @@
-//! The ranker that orders a pantry's feasible recipes, and its files as the reference publishes them.
+//! The ranker, which orders the recipes that a pantry can make. Its files are in llmmm's format.
 
 mod declaration;
 mod evaluate;

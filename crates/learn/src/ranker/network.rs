@@ -83,7 +83,8 @@ impl Network {
 
     /// Listwise cross-entropy; or with an anchor, REINFORCE that is kept near it.
     pub fn loss(&self, batch: Batch) -> Tensor<1> {
-        let (shape, device) = ([batch.features.len() / LIST, LIST], self.mask.device());
+        let shape = [batch.features.len() / LIST, LIST];
+        let device = self.mask.device();
         let [log_weights, positive] = [batch.log_weights, batch.positive].map(|values| floats(values, shape, &device));
         let log_policy = log_softmax(self.scores(batch.features).reshape(shape) + log_weights.clone(), 1);
         let policy = log_policy.clone().exp();
@@ -106,15 +107,17 @@ fn each_stage_alone_learns_to_prefer_the_positive() {
     use rand::prelude::*;
     for anchor in [None, Some(&Ranker::Heuristic)] {
         let mut init = Init { rng: crate::random::Random::seed_from_u64(0), device: &Device::flex().autodiff() };
-        let (mut network, mut optimiser) =
-            (Network::new(false, &mut init), crate::training::Optimiser::new("", 0, 0.0));
+        let mut network = Network::new(false, &mut init);
+        let mut optimiser = crate::training::Optimiser::new("", 0, 0.0);
         // Feature 1 tells the positive, and so does the masked feature 16.
         let features = |positive: bool| from_fn(|feature| f32::from(positive && feature % 15 == 1));
         let list =
             [false, true, false].map(|positive| Candidate { features: features(positive), positive, log_weight: 0.0 });
         for _ in 0..40 {
             let mut batch = Batch::default();
-            (0..8).for_each(|_| batch.push(&list, anchor));
+            for _ in 0..8 {
+                batch.push(&list, anchor);
+            }
             let loss = network.loss(batch);
             let gradients = crate::training::Gradients::of(&network, loss);
             network = optimiser.step(network, gradients, 8, 0.02).unwrap();

@@ -151,9 +151,11 @@ pub(super) fn probes() -> Vec<Features> {
 /// Loads each learned policy as the finder does, and compares its scores with those that burn gave in training.
 pub(crate) fn check(root: &Path) -> Result<Vec<Check>> {
     const TOLERANCE: f32 = 1e-3;
-    let (recorded, probes) = (SearchConfig::read(root)?.probe_scores, probes());
+    let recorded = SearchConfig::read(root)?.probe_scores;
+    let probes = probes();
     let repeat = |policy: Policy| {
-        let (ranker, scores) = (policy.load(root)?, recorded.get(&policy).into_iter().flatten());
+        let ranker = policy.load(root)?;
+        let scores = recorded.get(&policy).into_iter().flatten();
         let equal = probes
             .iter()
             .zip(scores)

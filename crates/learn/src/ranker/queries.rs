@@ -82,20 +82,25 @@ impl<'a> QuerySampler<'a> {
 
     /// A query for training, and for the lists that choose a policy.
     pub fn query(&self, protocol: Protocol, row: usize, rng: &mut Random) -> Query {
-        let (length, minutes) = (self.index.sets.get(row).len(), self.index.details[row].minutes());
+        let length = self.index.sets.get(row).len();
+        let minutes = self.index.details[row].minutes();
         let limit = rng.random_range(0..=2);
         let hidden = rng.random_range(0..=limit.min(length - 1));
         let (extras, weights, max_minutes) = match protocol {
             Protocol::Reference => {
-                let budget =
-                    minutes.filter(|_| rng.random()).map(|minutes| (minutes * rng.random_range(1.0..1.5)).max(1.0));
+                let budget = match minutes {
+                    Some(minutes) if rng.random() => Some((minutes * rng.random_range(1.0..1.5)).max(1.0)),
+                    _ => None,
+                };
                 (rng.random_range(0..=4), &self.by_root_frequency, budget)
             }
             Protocol::Kitchen => {
                 let [least, most] = KITCHEN_SIZES.map(|size| size.saturating_sub(length - hidden));
-                // Drawn blind, and dropped if the source fails it: every recipe within a limit is as likely to get it.
-                let budget = ROUND_LIMITS.choose(rng).copied().filter(|_| rng.random_ratio(1, 3));
-                let budget = budget.filter(|&budget| minutes.is_some_and(|minutes| minutes <= budget));
+                // The limit is drawn without looking at the source, and dropped if the source takes longer. So
+                // every recipe within a limit is as likely to get it, and the limit gives nothing away.
+                let drawn = *ROUND_LIMITS.choose(rng).expect("the list is not empty");
+                let is_limited = rng.random_ratio(1, 3) && minutes.is_some_and(|minutes| minutes <= drawn);
+                let budget = is_limited.then_some(drawn);
                 (rng.random_range(least..=most), &self.by_frequency, budget)
             }
         };
@@ -105,7 +110,9 @@ impl<'a> QuerySampler<'a> {
 
     /// The `number`th query for the whole finder. `None` if the source is too short or too long.
     pub fn live_query(&self, protocol: Protocol, row: usize, number: usize, rng: &mut Random) -> Option<Query> {
-        let (source, details, size) = (self.index.sets.get(row), &self.index.details[row], self.index.idf().len());
+        let source = self.index.sets.get(row);
+        let details = &self.index.details[row];
+        let size = self.index.idf().len();
         if !(2..=25).contains(&source.len()) {
             return None;
         }
@@ -120,8 +127,8 @@ impl<'a> QuerySampler<'a> {
             exclude: unrelated.sample(rng, 1),
             pantry,
             max_missing: Some(hidden),
-            max_minutes: details.minutes().filter(|_| number.is_multiple_of(2)),
-            language: details.language().filter(|_| number.is_multiple_of(3)),
+            max_minutes: if number.is_multiple_of(2) { details.minutes() } else { None },
+            language: if number.is_multiple_of(3) { details.language() } else { None },
             min_servings: details.servings().map(|servings| servings.min(2)),
             ..Query::default()
         })
@@ -139,12 +146,17 @@ impl<'a> QuerySampler<'a> {
         ask: impl Fn(usize, usize, &mut Random) -> Option<Query>,
     ) -> Vec<(usize, Query)> {
         // One seed for every run, so that rankers of a corpus meet the same queries.
-        let (mut rng, mut pantries, mut queries) =
-            (Random::seed_from_u64(split as u64), FxHashSet::default(), Vec::new());
+        let mut rng = Random::seed_from_u64(split as u64);
+        let mut pantries = FxHashSet::default();
+        let mut queries = Vec::new();
         for _ in 0..100 * count {
             let row = rng.random_range(0..self.index.sets.len());
-            let query = ask(row, queries.len(), &mut rng).filter(|query| split_of(query) == split);
-            queries.extend(query.filter(|query| pantries.insert(query.pantry.clone())).map(|query| (row, query)));
+            if let Some(query) = ask(row, queries.len(), &mut rng)
+                && split_of(&query) == split
+                && pantries.insert(query.pantry.clone())
+            {
+                queries.push((row, query));
+            }
             if queries.len() == count {
                 break;
             }

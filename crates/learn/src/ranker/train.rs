@@ -30,7 +30,8 @@ const MOST_PASSES: usize = 32;
 const BATCHES_AHEAD: usize = 16;
 
 pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
-    let (index, frequency) = (job.corpus.index()?, &job.corpus.description.frequency);
+    let index = job.corpus.index()?;
+    let frequency = &job.corpus.description.frequency;
     let sampler = QuerySampler::new(&index, frequency);
     let negatives = match declaration.protocol {
         Protocol::Kitchen => Negatives::pooled(&index, frequency, declaration.pool_size),
@@ -52,9 +53,11 @@ pub(crate) fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
         checkpointers: Vec::new(),
     };
 
-    let (mut rankers, mut probe_scores, mut stage_seconds) =
-        (vec![Ranker::Heuristic], BTreeMap::new(), BTreeMap::new());
-    let (first, mut unmoved) = (network.values()?, 0);
+    let mut rankers = vec![Ranker::Heuristic];
+    let mut probe_scores = BTreeMap::new();
+    let mut stage_seconds = BTreeMap::new();
+    let first = network.values()?;
+    let mut unmoved = 0;
     for (policy, rate) in Policy::LEARNED.into_iter().zip([declaration.supervised_rate, declaration.reinforce_rate]) {
         let started = Instant::now();
         network = trainer.stage(network, policy, rate, rankers.get(Policy::Supervised as usize))?;
@@ -121,7 +124,8 @@ type PreparedBatch = (Batch, Vec<(usize, usize, Split)>);
 
 impl Trainer<'_> {
     fn stage(&mut self, network: Network, policy: Policy, rate: f64, anchor: Option<&Ranker>) -> Result<Network> {
-        let (sets, batch_size) = (&self.index.sets, self.declaration.batch_size);
+        let sets = &self.index.sets;
+        let batch_size = self.declaration.batch_size;
         let steps = sets.len().div_ceil(batch_size);
         let epochs = (self.declaration.min_steps as usize).div_ceil(steps).clamp(1, MOST_PASSES);
         let mut optimiser = Optimiser::new(policy.name(), epochs * steps, WEIGHT_DECAY);
@@ -138,7 +142,8 @@ impl Trainer<'_> {
             if epoch <= progress.passes.len() {
                 continue;
             }
-            let (plan, this) = (&plan[optimiser.state.steps as usize - (epoch - 1) * steps..], &*self);
+            let plan = &plan[optimiser.state.steps as usize - (epoch - 1) * steps..];
+            let this = &*self;
             network = std::thread::scope(|scope| {
                 let (sender, batches) = sync_channel::<Vec<Result<PreparedBatch>>>(1);
                 let make = move |part: &[(&[usize], u64)]| {
@@ -159,10 +164,12 @@ impl Trainer<'_> {
                     };
                     let gradients = Gradients::of(&network, loss);
                     let network = optimiser.step(network, gradients, sources.len(), rate * (1.0 - spent))?;
-                    checkpointer.save_if_due(this.job, &network, &mut optimiser, &progress).map(|()| network)
+                    checkpointer.save_if_due(this.job, &network, &mut optimiser, &progress)?;
+                    Ok::<_, Error>(network)
                 })
             })?;
-            let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
+            let coverage = std::mem::take(&mut progress.coverage);
+            let loss = optimiser.take_loss()?;
             progress.passes.push(coverage.close(policy.name(), epoch, loss, sets, |_| true)?);
         }
         self.held_out += progress.held_out;
@@ -172,7 +179,9 @@ impl Trainer<'_> {
     }
 
     fn prepare_batch(&self, rows: &[usize], seed: u64, anchor: Option<&Ranker>) -> Result<PreparedBatch> {
-        let (mut rng, mut batch, mut sources) = (Random::seed_from_u64(seed), Batch::default(), Vec::new());
+        let mut rng = Random::seed_from_u64(seed);
+        let mut batch = Batch::default();
+        let mut sources = Vec::new();
         for &row in rows {
             let query = self.sampler.training_query(self.declaration.protocol, row, &mut rng).ok_or_else(|| {
                 Error::input(

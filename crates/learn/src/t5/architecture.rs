@@ -75,7 +75,8 @@ impl Architecture {
     /// The class of a key that stands `offset` places after its query: exact when near, on a log scale when far.
     pub fn bucket(&self, offset: isize, looks_back_only: bool) -> usize {
         let buckets = self.relative_attention_num_buckets / if looks_back_only { 1 } else { 2 };
-        let (distance, exact) = (offset.unsigned_abs(), buckets / 2);
+        let distance = offset.unsigned_abs();
+        let exact = buckets / 2;
         let side = if offset > 0 { buckets } else { 0 };
         if distance < exact {
             return side + distance;

@@ -29,7 +29,8 @@ impl Base {
                         as google-t5/t5-small; T5 1.1 and Flan-T5 are of another";
             Error::input(format!("{name} is no base that docket can train: {}", error.message), help)
         };
-        let (weights, tokenizer) = (folder.join(WEIGHTS), folder.join(TOKENIZER));
+        let weights = folder.join(WEIGHTS);
+        let tokenizer = folder.join(TOKENIZER);
         let read = || {
             let architecture: Architecture =
                 document::parse_json(&document::read_bytes(&folder.join(CONFIG))?, CONFIG)?;
@@ -44,6 +45,7 @@ impl Base {
     }
 
     pub(crate) fn credit(&self, training: &mut Training) {
-        (training.base_model, training.base_folder) = (self.source.clone().ok(), self.source.clone().err());
+        training.base_model = self.source.clone().ok();
+        training.base_folder = self.source.clone().err();
     }
 }

@@ -63,7 +63,8 @@ impl Seq2Seq {
 
     /// `path` names the config in errors.
     pub(super) fn new(network: T5, config: &Config, path: &Path) -> Result<Self> {
-        let (tokens, size) = (Tokens::new(&config.tokenizer, path)?, config.architecture.vocab_size);
+        let tokens = Tokens::new(&config.tokenizer, path)?;
+        let size = config.architecture.vocab_size;
         if tokens.size() > size {
             return Err(weights_error(path, format!("its tokenizer has more than the model's {size} tokens")));
         }
@@ -100,8 +101,10 @@ impl Seq2Seq {
 
     /// For each source, the likeliest token at each step until [`END`], with its probability.
     pub fn greedy(&self, sources: &[&[u32]]) -> Result<Vec<Vec<(u32, f32)>>> {
-        let (memory, mut cache) = (self.encode(sources), KvCache::default());
-        let (mut latest, mut outputs) = (vec![PAD; sources.len()], vec![Vec::new(); sources.len()]);
+        let memory = self.encode(sources);
+        let mut cache = KvCache::default();
+        let mut latest = vec![PAD; sources.len()];
+        let mut outputs = vec![Vec::new(); sources.len()];
         while cache.len() < self.max_tokens && latest.iter().any(|&id| id != END) {
             let probabilities = to_host(softmax(self.step(&latest, &memory, &mut cache), 1))?;
             for ((latest, output), row) in
@@ -122,7 +125,8 @@ impl Seq2Seq {
 
     /// The logit of each token of `target` in turn, as decoding with the cache gets it.
     pub fn answer(&self, source: &str, target: &str) -> Result<Answer> {
-        let (memory, mut cache) = (self.encode(&[&self.ids(source)]), KvCache::default());
+        let memory = self.encode(&[&self.ids(source)]);
+        let mut cache = KvCache::default();
         let mut answer = Answer { question: format!("{source} => {target}"), values: Default::default() };
         let mut latest = PAD;
         for (place, id) in self.ids(target).into_iter().enumerate() {
@@ -145,9 +149,11 @@ pub(super) fn loss(network: &T5, pairs: &[&Pair], dropout: &mut Dropout) -> Tens
     let shifted: Vec<_> = pairs.iter().map(|pair| [&[PAD], &pair.target[..pair.target.len() - 1]].concat()).collect();
     let inputs: Vec<_> = shifted.iter().map(Vec::as_slice).collect();
     let decoded = network.decode(&inputs, &memory, &mut KvCache::default(), dropout);
-    let (starts, device) = ((0..).step_by(decoded.dims()[0] / pairs.len()), decoded.device().inner());
+    let starts = (0..).step_by(decoded.dims()[0] / pairs.len());
+    let device = decoded.device().inner();
     let real: Vec<i32> = starts.zip(pairs).flat_map(|(start, pair)| (start..).take(pair.target.len())).collect();
-    let (ids, rows) = (pairs.iter().flat_map(|pair| &pair.target).map(|&id| id as i32).collect(), real.len());
+    let ids = pairs.iter().flat_map(|pair| &pair.target).map(|&id| id as i32).collect();
+    let rows = real.len();
     let logits = network.logits(decoded.select(0, integers(real, [rows], &device)));
     cross_entropy(logits, None, integers(ids, [rows, 1], &device), Tensor::ones([rows, 1], &device))
 }

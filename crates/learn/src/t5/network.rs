@@ -116,7 +116,10 @@ impl T5 {
             };
             floats(sources.iter().flat_map(row).collect(), [sources.len(), 1, 1, length], &x.device())
         });
-        let bias = padding.iter().cloned().fold(self.position_bias(&self.encoder, 0, length), Tensor::add);
+        let mut bias = self.position_bias(&self.encoder, 0, length);
+        if let Some(padding) = &padding {
+            bias = bias + padding.clone();
+        }
         for Block { own, feed, .. } in &self.encoder.block {
             let normed = self.norm(x.clone(), &own.norm);
             x = dropout.apply(own.forward(normed.clone(), own.keys_values(normed, sources.len()), Some(&bias))) + x;
@@ -165,7 +168,8 @@ impl T5 {
 
     /// A row for each position of each sequence, padded to the length that is returned.
     fn embed(&self, sequences: &[&[u32]], dropout: &mut Dropout) -> (Tensor<2>, usize) {
-        let (table, length) = (self.shared.val(), sequences.iter().map(|ids| ids.len()).max().unwrap_or(0));
+        let table = self.shared.val();
+        let length = sequences.iter().map(|ids| ids.len()).max().unwrap_or(0);
         let padded = |ids: &&[u32]| Vec::from_iter((0..length).map(|at| *ids.get(at).unwrap_or(&PAD) as i32));
         let ids = integers(sequences.iter().flat_map(padded).collect(), [sequences.len() * length], &table.device());
         (dropout.apply(table.select(0, ids)), length)
@@ -178,8 +182,11 @@ impl T5 {
 
     /// Of shape [1, heads, `length`, `start + length`]. In the decoder it also hides what is to come.
     fn position_bias(&self, stack: &Stack, start: usize, length: usize) -> Tensor<4> {
-        let (table, end, is_decoder) = (stack.positions.val(), start + length, stack.block[0].cross.is_some());
-        let ([buckets, heads], device) = (table.dims(), table.device());
+        let table = stack.positions.val();
+        let end = start + length;
+        let is_decoder = stack.block[0].cross.is_some();
+        let [buckets, heads] = table.dims();
+        let device = table.device();
         let bucket = |query: usize, key: usize| match key as isize - query as isize {
             1.. if is_decoder => buckets as i32,
             offset => self.architecture.bucket(offset, is_decoder) as i32,
@@ -233,7 +240,8 @@ impl Stack {
 impl Attention {
     fn new(name: &str, architecture: &Architecture, parameters: &mut impl ParameterSource) -> Result<Self> {
         let Architecture { d_model, d_kv, num_heads: heads, .. } = *architecture;
-        let (path, inner) = (|part: &str| format!("{name}.{part}"), heads * d_kv);
+        let path = |part: &str| format!("{name}.{part}");
+        let inner = heads * d_kv;
         Ok(Self {
             norm: parameters.take(&path("norm"), [d_model], None)?,
             q: parameters.take(&path("q"), [inner, d_model], fan_in_deviation(d_model * d_kv))?,
@@ -255,8 +263,12 @@ impl Attention {
 
     fn forward(&self, x: Tensor<2>, [keys, values]: KeysValues, bias: Option<&Tensor<4>>) -> Tensor<2> {
         let rows = x.dims()[0];
-        let scores = self.by_head(project(x, &self.q), keys.dims()[0]).matmul(keys.swap_dims(2, 3));
-        let attended = softmax(bias.cloned().into_iter().fold(scores, Tensor::add), 3).matmul(values);
+        let queries = self.by_head(project(x, &self.q), keys.dims()[0]);
+        let mut scores = queries.matmul(keys.swap_dims(2, 3));
+        if let Some(bias) = bias {
+            scores = scores + bias.clone();
+        }
+        let attended = softmax(scores, 3).matmul(values);
         project(attended.swap_dims(1, 2).reshape([rows as i64, -1]), &self.o)
     }
 }

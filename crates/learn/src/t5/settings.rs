@@ -102,10 +102,13 @@ impl Settings {
 impl Size {
     pub(super) fn architecture(&self, vocab_size: usize) -> Architecture {
         let mut architecture = Architecture::default();
-        (architecture.vocab_size, architecture.num_heads) = (vocab_size, self.heads);
-        (architecture.d_model, architecture.d_kv, architecture.d_ff) =
-            (self.d_model, self.d_model / self.heads, 4 * self.d_model);
-        (architecture.num_layers, architecture.num_decoder_layers) = (self.encoder_layers, Some(self.decoder_layers));
+        architecture.vocab_size = vocab_size;
+        architecture.num_heads = self.heads;
+        architecture.d_model = self.d_model;
+        architecture.d_kv = self.d_model / self.heads;
+        architecture.d_ff = 4 * self.d_model;
+        architecture.num_layers = self.encoder_layers;
+        architecture.num_decoder_layers = Some(self.decoder_layers);
         architecture
     }
 }

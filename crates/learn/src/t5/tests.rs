@@ -19,12 +19,15 @@ fn assert_near(ours: &[f32], theirs: &[f32]) {
 
 #[test]
 fn the_cache_gives_the_logits_of_a_whole_pass() {
-    let (network, dropout) = (small(&Device::flex()), &mut Dropout::off());
-    let (memory, input) = (network.encode(&[&[5, 6, 7, END]], dropout), Vec::from_iter((0..40).map(|id| id * 7 % 30)));
+    let network = small(&Device::flex());
+    let dropout = &mut Dropout::off();
+    let memory = network.encode(&[&[5, 6, 7, END]], dropout);
+    let input = Vec::from_iter((0..40).map(|id| id * 7 % 30));
     let whole = to_host(network.logits(network.decode(&[&input], &memory, &mut KvCache::default(), dropout))).unwrap();
 
     // The second of two drafts is kept, less its last token.
-    let (mut cache, other) = (KvCache::default(), [9; 4]);
+    let mut cache = KvCache::default();
+    let other = [9; 4];
     network.decode(&[&other, &[&input[..3], &[9]].concat()], &memory, &mut cache, dropout);
     let mut cache = cache.select(&[1], 3);
     let step = |id: &[u32]| to_host(network.logits(network.decode(&[id], &memory, &mut cache, dropout))).unwrap();

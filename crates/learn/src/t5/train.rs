@@ -20,7 +20,7 @@ use crate::training::{Fitted, Job, Optimiser, Schedule, TrainingTask, fit, rise_
 const VALIDATION_SAMPLES: usize = 256;
 
 pub(crate) struct Sample {
-    /// The source's parts, which each showing puts in a new order.
+    /// The source's parts, which are shuffled each time that the sample is used.
     pub parts: Vec<String>,
     pub target: String,
 }
@@ -37,7 +37,7 @@ pub(crate) struct TrainingPlan<'a> {
     pub validation: Vec<Sample>,
     /// Words that a new tokenizer must not cut.
     pub whole: &'a [&'a str],
-    /// The share of showings with no source, so that the model also knows targets alone.
+    /// The share of examples with no source, so that the model also knows targets alone.
     pub blank_share: f64,
 }
 
@@ -65,7 +65,8 @@ pub(crate) fn train(plan: &TrainingPlan, job: &Job) -> Result<(Config, Fitted<Se
         mean_length: samples.iter().map(|(_, target)| target.len()).sum::<usize>() as f32 / samples.len() as f32,
         samples,
     };
-    let (epochs, batch_size) = (settings.epochs, settings.batch_size);
+    let epochs = settings.epochs;
+    let batch_size = settings.batch_size;
     let schedule = Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), 0.0).relative_to(&first)?;
     let work =

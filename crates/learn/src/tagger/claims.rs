@@ -49,8 +49,12 @@ impl<'a> Claim<'a> {
             claims.push(both.map_or(Self::Uncheckable, |both| Self::KeptApart(both.into())));
         }
         if tag.contains(char::is_numeric) {
-            claims.extend(has_any(&["minute", "min", "hour", "hr", "day"]).then_some(Self::Time));
-            claims.extend(has_any(&["step"]).then_some(Self::StepCount));
+            if has_any(&["minute", "min", "hour", "hr", "day"]) {
+                claims.push(Self::Time);
+            }
+            if has_any(&["step"]) {
+                claims.push(Self::StepCount);
+            }
         }
         claims
     }

@@ -121,10 +121,11 @@ impl Tagger {
         let bar = progress::steps("tagging", recipes.len() as u64);
         let predict = |batch: &[Written]| {
             let predictions = match &self.model {
-                Model::Direct(model) => model.predict(batch, &self.stand_ins),
-                Model::Sequence(model) => sequence::predict(model, &self.tags, batch, &self.stand_ins),
+                Model::Direct(model) => model.predict(batch, &self.stand_ins)?,
+                Model::Sequence(model) => sequence::predict(model, &self.tags, batch, &self.stand_ins)?,
             };
-            predictions.inspect(|_| bar.inc(batch.len() as u64))
+            bar.inc(batch.len() as u64);
+            Ok(predictions)
         };
         Ok(recipes.par_chunks(BATCH).map(predict).collect::<Result<Vec<_>>>()?.concat())
     }

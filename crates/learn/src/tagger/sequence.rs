@@ -16,7 +16,8 @@ use crate::training::{Fitted, Job};
 pub(super) fn source(recipe: &Written, minutes: Option<f32>) -> String {
     let name = recipe.title.as_deref().unwrap_or_default();
     let minutes = minutes.map_or("unknown".into(), |minutes| format!("{minutes:.0}"));
-    let (ingredients, steps) = (recipe.ingredients.join(", "), joined(&recipe.instructions));
+    let ingredients = recipe.ingredients.join(", ");
+    let steps = joined(&recipe.instructions);
     format!("name: {name} minutes: {minutes} ingredients: {ingredients} steps: {steps}").to_lowercase()
 }
 
@@ -54,7 +55,7 @@ pub(super) fn train(
     t5::train(&plan, job)
 }
 
-/// For each recipe, what the model says of it at most of the times that it may take.
+/// A recipe that states no time is tagged at several, and gets the tags that most of those lists have.
 pub(super) fn predict(
     model: &Seq2Seq,
     tags: &Tags,
@@ -74,7 +75,9 @@ pub(super) fn predict(
 /// The tags that most of the lists have, each with its mean confidence over them all.
 fn majority(lists: Vec<ScoredTags>) -> ScoredTags {
     let mut votes = BTreeMap::<usize, Vec<f32>>::new();
-    lists.iter().flatten().for_each(|&(id, confidence)| votes.entry(id).or_default().push(confidence));
+    for &(id, confidence) in lists.iter().flatten() {
+        votes.entry(id).or_default().push(confidence);
+    }
     votes.retain(|_, confidences| 2 * confidences.len() > lists.len());
     votes.into_iter().map(|(id, confidences)| (id, confidences.iter().sum::<f32>() / lists.len() as f32)).collect()
 }
@@ -86,8 +89,11 @@ fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<S
         let mut predicted = ScoredTags::new();
         for run in output.split(|&(id, _)| id == t5::END || model.pieces[id as usize].trim() == SEPARATOR) {
             let (ids, probabilities): (Vec<_>, Vec<f32>) = run.iter().copied().unzip();
-            let id = tags.id(&model.text(&ids)).filter(|id| predicted.iter().all(|(earlier, _)| earlier != id));
-            predicted.extend(id.map(|id| (id, probabilities.iter().product())));
+            if let Some(id) = tags.id(&model.text(&ids))
+                && predicted.iter().all(|&(earlier, _)| earlier != id)
+            {
+                predicted.push((id, probabilities.iter().product()));
+            }
         }
         predicted
     };

@@ -23,7 +23,8 @@ struct Candidate {
 
 pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -> Result<Trained> {
     let [mut training, mut validation, mut test] = Recipes::split(job, "tags", |recipe| !recipe.tags.is_empty())?;
-    let (forms, refits) = (&declaration.forms, declaration.refit || !declaration.hold_out);
+    let forms = &declaration.forms;
+    let refits = declaration.refit || !declaration.hold_out;
     if forms.len() > 1 && validation.recipes.is_empty() {
         let help = "declare one form, or build a corpus of more tagged recipes";
         return Err(Error::input("no validation recipe has tags, so no form can be chosen", help));
@@ -60,7 +61,11 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     let saved = Tagger::load(job.folder)?;
     let mut trained = text::finish(job, MODEL, &saved, declaration, checkpoint.parameters(), log.passes(), recipes)?;
     trained.manifest.training.scores.extend(selection);
-    base.filter(|_| *form != Form::Direct).inspect(|base| base.credit(&mut trained.manifest.training));
+    if let Some(base) = base
+        && *form != Form::Direct
+    {
+        base.credit(&mut trained.manifest.training);
+    }
     TrainingLog::close(candidates.into_iter().map(|candidate| candidate.log), &mut trained.manifest)?;
     Ok(trained)
 }

@@ -72,8 +72,10 @@ pub(crate) fn held_out(folder: &Path) -> Option<PathBuf> {
 
 /// Scores the model of `folder` on a file of recipes.
 pub(crate) fn score_file(model: &dyn TextModel, folder: &Path, cases: &Path) -> Result<Vec<Score>> {
-    let (read, training) = (|path: &Path| Written::read(path, &Columns::default(), drop), folder.join(TRAINING));
-    let (recipes, training) = (read(cases)?, training.exists().then(|| read(&training)).transpose()?);
+    let read = |path: &Path| Written::read(path, &Columns::default(), drop);
+    let training = folder.join(TRAINING);
+    let recipes = read(cases)?;
+    let training = training.exists().then(|| read(&training)).transpose()?;
     let scores = model.score(&recipes, training.as_deref()).map_err(|error| error.within(cases.display()))?;
     Ok(scores.into_iter().map(|score| Score { cases: cases_name(cases), ..score }).collect())
 }

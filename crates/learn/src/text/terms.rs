@@ -18,7 +18,9 @@ pub(crate) fn idf(holders: usize, documents: usize) -> f32 {
 /// Of length 1, unless it is empty.
 pub(crate) fn unit(mut vector: Sparse) -> Sparse {
     let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-    vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+    for (_, weight) in vector.iter_mut() {
+        *weight /= length;
+    }
     vector
 }
 
@@ -34,7 +36,9 @@ impl TermList {
             let mut terms: Vec<&String> = Vec::from_iter(document);
             terms.sort_unstable();
             terms.dedup();
-            terms.into_iter().for_each(|term| *counts.entry(term).or_default() += 1);
+            for term in terms {
+                *counts.entry(term).or_default() += 1;
+            }
             counts
         };
         Self::of_counts(documents.iter().fold(FxHashMap::default(), count), documents.len(), most)

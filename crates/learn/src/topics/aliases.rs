@@ -74,7 +74,9 @@ impl Aliases {
     fn with_postings<'a>(&'a self, words: &[Word<'a>], postings: fn(&Food) -> &Vec<Posting>) -> Vec<Word<'a>> {
         let mut words = words.to_vec();
         for food in &self.0 {
-            words[food.words.clone()].iter_mut().for_each(|word| word.postings = postings(food));
+            for word in words[food.words.clone()].iter_mut() {
+                word.postings = postings(food);
+            }
         }
         words
     }

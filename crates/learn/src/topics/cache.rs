@@ -32,7 +32,8 @@ impl<'a> Searcher<'a> {
     /// `cache` is the folder of indexes.
     pub fn open(model: &'a Path, corpus: &'a Corpus, cache: Option<PathBuf>) -> Result<Self> {
         let digest = digest(model).or_else(|error| expect_kind(model, MODEL).and(Err(error)))?;
-        let (catalog, records) = (corpus.catalog()?, corpus.description.records_sha256);
+        let catalog = corpus.catalog()?;
+        let records = corpus.description.records_sha256;
         let made_from = format!("{FORMAT} {} {digest} {records} {}", env!("CARGO_PKG_VERSION"), catalog.edition()?);
         let fingerprint = xxh3_64(made_from.as_bytes());
         let path = cache.map(|cache| cache.join(format!("{fingerprint:016x}.{EXTENSION}")));
@@ -52,7 +53,8 @@ impl<'a> Searcher<'a> {
     }
 
     fn build(&self) -> Result<IndexFile> {
-        let (model, mut lexer) = (TopicModel::load(self.model)?, Lexer::new());
+        let model = TopicModel::load(self.model)?;
+        let mut lexer = Lexer::new();
         // In this order, a recipe's row in the index is its public id.
         let mut ids: Vec<u32> = self.corpus.index()?.details.iter().map(|details| details.id).collect();
         ids.sort_unstable();
@@ -64,9 +66,10 @@ impl<'a> Searcher<'a> {
     }
 }
 
-/// Of the model's two files. Every query pays for it, so it is a fast hash and not SHA-256.
+/// A hash of the model's two files. Every query pays for it, so it is XXH3 and not SHA-256.
 fn digest(model: &Path) -> Result<u128> {
-    let (mut hasher, mut buffer) = (Xxh3::new(), [0; 1 << 16]);
+    let mut hasher = Xxh3::new();
+    let mut buffer = [0; 1 << 16];
     for path in [CONFIG, WEIGHTS].map(|name| model.join(name)) {
         let mut file = fs::File::open(&path).reading(&path)?;
         while let count @ 1.. = file.read(&mut buffer).reading(&path)? {

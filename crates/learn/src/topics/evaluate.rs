@@ -51,9 +51,12 @@ struct Labels<'a> {
 impl<'a> Labels<'a> {
     fn new(recipes: &'a [Written], label: impl Fn(&'a str) -> Option<&'a str>) -> Self {
         let labels = |it: &'a Written| Vec::from_iter(BTreeSet::from_iter(it.tags.iter().filter_map(|tag| label(tag))));
-        let (of_recipes, mut holders) = (Vec::from_iter(recipes.iter().map(labels)), BTreeMap::<_, BTreeSet<_>>::new());
+        let of_recipes = Vec::from_iter(recipes.iter().map(labels));
+        let mut holders = BTreeMap::<_, BTreeSet<_>>::new();
         for (row, labels) in of_recipes.iter().enumerate() {
-            labels.iter().for_each(|&label| _ = holders.entry(label).or_default().insert(row));
+            for &label in labels.iter() {
+                holders.entry(label).or_default().insert(row);
+            }
         }
         Self { of_recipes, holders }
     }
@@ -172,7 +175,8 @@ impl Fts5 {
     fn search(&self, phrases: &[&str]) -> rusqlite::Result<Vec<(usize, f64)>> {
         let words: Vec<_> = phrases.iter().flat_map(|phrase| split_words(phrase)).collect();
         let sql = "SELECT rowid, -bm25(recipes) AS score FROM recipes(?) ORDER BY score DESC, rowid LIMIT ?";
-        let (any, mut statement) = (format!("\"{}\"", words.join("\" OR \"")), self.0.prepare_cached(sql)?);
+        let any = format!("\"{}\"", words.join("\" OR \""));
+        let mut statement = self.0.prepare_cached(sql)?;
         statement.query_map((any, DEPTH as u32), |row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?)))?.collect()
     }
 }
@@ -191,8 +195,8 @@ fn bm25_scores_as_fts5_does_and_operators_are_only_words() {
     let titles = ["fig fig rye", "fig oat oat oat ham", "rye", "oat ham", "ham", "yam ham", "yam"];
     let recipes = titles.map(|title| Written { title: Some(title.into()), ..Written::default() });
     let (model, _) = super::fit::fit(&super::declaration::Declaration::default(), &recipes).unwrap();
-    let ((lexer, index_file), phrases) =
-        (build_index(&model, &recipes).unwrap(), ["fig", "NOT \"rye*", "NEAR(", "title:-^"]);
+    let (lexer, index_file) = build_index(&model, &recipes).unwrap();
+    let phrases = ["fig", "NOT \"rye*", "NEAR(", "title:-^"];
     let index = Index::new(&index_file).unwrap();
     let ours = greatest(Ranking::Bm25.scores(&index, &Word::look_up(&index, &lexer, &phrases, 1.0).unwrap()), DEPTH);
     let fts5 = Fts5::new(&recipes).unwrap();

@@ -54,8 +54,11 @@ fn axes(matrix: &Matrix, power: i32) -> Result<Matrix> {
 
 /// For each column, the squared length of the part that the others do not explain. Always above zero.
 fn own_parts(matrix: &Matrix) -> Result<Vec<f32>> {
-    let (mut gram, size) = (matrix.gram(), matrix.columns);
-    (0..size).for_each(|at| gram[[at, at]] += ROUNDING_ERROR * gram[[at, at]] + 1e-12);
+    let mut gram = matrix.gram();
+    let size = matrix.columns;
+    for at in 0..size {
+        gram[[at, at]] += ROUNDING_ERROR * gram[[at, at]] + 1e-12;
+    }
     let inverse = gram.solve(&Matrix::zeros(size, size).plus_diagonal(1.0))?;
     Ok((0..size).map(|at| 1.0 / inverse[[at, at]]).collect())
 }
@@ -87,7 +90,9 @@ impl SparseMatrix {
     pub fn new(rows: Vec<Sparse>, terms: usize) -> Self {
         let mut columns = vec![Sparse::new(); terms];
         for (number, row) in (0..).zip(&rows) {
-            row.iter().for_each(|&(term, weight)| columns[term as usize].push((number, weight)));
+            for &(term, weight) in row.iter() {
+                columns[term as usize].push((number, weight));
+            }
         }
         let squared_length = rows.iter().flatten().map(|&(_, weight)| f64::from(weight).powi(2)).sum();
         Self { rows, columns, squared_length }
@@ -95,7 +100,8 @@ impl SparseMatrix {
 
     /// As columns, by randomised subspace iteration. Those beyond the table's rank are zero.
     pub fn singular_vectors(&self, count: usize, rng: &mut Random) -> Result<Matrix> {
-        let (terms, normal) = (self.columns.len(), Distribution::Normal(0.0, 1.0));
+        let terms = self.columns.len();
+        let normal = Distribution::Normal(0.0, 1.0);
         let mut basis = Matrix::random(terms, (count + SPARE_DIRECTIONS).min(terms), normal, rng);
         for _ in 0..POWER_STEPS {
             let recipes = times(&self.rows, &basis);
@@ -107,9 +113,10 @@ impl SparseMatrix {
 
     /// NNDSVD: each singular vector's positive or negative part, whichever carries more of the table.
     fn first_loadings(&self, vectors: &Matrix) -> Matrix {
-        let (recipes, part) = (times(&self.rows, vectors), |matrix: &Matrix, sign: f32| {
+        let recipes = times(&self.rows, vectors);
+        let part = |matrix: &Matrix, sign: f32| {
             column_lengths(&Matrix::from_fn(matrix.rows, matrix.columns, |row, at| (sign * matrix[[row, at]]).max(0.0)))
-        });
+        };
         let [positive, negative] = [1.0, -1.0].map(|sign| [part(&recipes, sign), part(vectors, sign)]);
         Matrix::from_fn(vectors.rows, vectors.columns, |term, topic| {
             let is_positive = positive[0][topic] * positive[1][topic] >= negative[0][topic] * negative[1][topic];
@@ -143,19 +150,23 @@ pub struct Factors {
 impl Factors {
     /// One topic for each of the singular `vectors`.
     pub fn new(table: &SparseMatrix, vectors: &Matrix) -> Self {
-        let (mixtures, loadings) = (Matrix::zeros(table.rows.len(), vectors.columns), table.first_loadings(vectors));
+        let mixtures = Matrix::zeros(table.rows.len(), vectors.columns);
+        let loadings = table.first_loadings(vectors);
         Self { mixtures, ahead: loadings.clone(), loadings, error: 1.0 }
     }
 
     pub fn improve(&mut self, table: &SparseMatrix) {
         descend_each(&mut self.mixtures, &self.ahead.gram(), &times(&table.rows, &self.ahead));
-        let (gram, targets) = (self.mixtures.gram(), times(&table.columns, &self.mixtures));
+        let gram = self.mixtures.gram();
+        let targets = times(&table.columns, &self.mixtures);
         descend_each(&mut self.ahead, &gram, &targets);
         let error = table.error_from(&gram, &targets, &self.ahead);
         // The start is not a step, and a step that overshot is not worth repeating.
         let momentum = if self.error < 1.0 && error < self.error { MOMENTUM } else { 0.0 };
         for (ahead, loading) in self.ahead.values.iter_mut().zip(&mut self.loadings.values) {
-            (*loading, *ahead) = (*ahead, (*ahead + momentum * (*ahead - *loading)).max(0.0));
+            let step = *ahead - *loading;
+            *loading = *ahead;
+            *ahead = (*ahead + momentum * step).max(0.0);
         }
         self.error = error;
     }
@@ -165,7 +176,8 @@ impl Factors {
         if count >= self.loadings.columns {
             return Ok(());
         }
-        let (in_recipes, in_terms) = (own_parts(&self.mixtures)?, own_parts(&self.loadings)?);
+        let in_recipes = own_parts(&self.mixtures)?;
+        let in_terms = own_parts(&self.loadings)?;
         let kept = greatest(in_recipes.iter().zip(in_terms).map(|(one, other)| one * other), count);
         for factor in [&mut self.mixtures, &mut self.loadings, &mut self.ahead] {
             *factor = Matrix::from_fn(factor.rows, kept.len(), |row, at| factor[[row, kept[at].0]]);
@@ -175,8 +187,11 @@ impl Factors {
 
     /// The mixtures and loadings of the topics that are in use, commonest first, with loadings of length one.
     pub fn finish(self) -> [Matrix; 2] {
-        let (lengths, mut totals) = (column_lengths(&self.loadings), vec![0.0; self.loadings.columns]);
-        self.mixtures.each_row().for_each(|row| add_scaled(&mut totals, 1.0, row));
+        let lengths = column_lengths(&self.loadings);
+        let mut totals = vec![0.0; self.loadings.columns];
+        for row in self.mixtures.each_row() {
+            add_scaled(&mut totals, 1.0, row);
+        }
         let use_of = |topic: usize| totals[topic] * lengths[topic];
         let mut order: Vec<_> = (0..lengths.len()).filter(|&topic| use_of(topic) > 0.0).collect();
         order.sort_by(|&one, &other| use_of(other).total_cmp(&use_of(one)));
@@ -191,7 +206,9 @@ impl Factors {
 /// Of length one, unless it is zero.
 pub fn unit(mut vector: Vec<f32>) -> Vec<f32> {
     let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-    vector.iter_mut().for_each(|value| *value /= length);
+    for value in vector.iter_mut() {
+        *value /= length;
+    }
     vector
 }
 
@@ -205,9 +222,12 @@ fn planted_topics_are_found_and_the_error_is_the_dense_one() {
         let mut factors = Factors::new(&table, &vectors);
         for count in [5, topics] {
             factors.keep(count).unwrap();
-            (0..60).for_each(|_| factors.improve(&table));
+            for _ in 0..60 {
+                factors.improve(&table);
+            }
         }
-        let (stated, [mixtures, loadings]) = (factors.error, factors.finish());
+        let stated = factors.error;
+        let [mixtures, loadings] = factors.finish();
         let gaps = mixtures.dots(&loadings).plus(-1.0, &dense).values;
         let error = (inner(&gaps, &gaps) / inner(&dense.values, &dense.values)).sqrt();
         assert!((error - stated).abs() < 2e-3 && mixtures.values.iter().chain(&loadings.values).all(|&it| it >= 0.0));

@@ -33,8 +33,11 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
     let mut lexer = Lexer::new();
     let read = |recipe: &Written| lexer.read(recipe.title.as_deref(), &recipe.ingredients, &recipe.instructions);
     let mut texts: Vec<Vec<Posting>> = recipes.iter().map(read).collect();
-    let (bags, mut holders) = (texts.par_iter().cloned().map(bag).collect::<Vec<_>>(), vec![0; lexer.terms.len()]);
-    bags.iter().flatten().for_each(|word| holders[word.id as usize] += 1);
+    let bags = texts.par_iter().cloned().map(bag).collect::<Vec<_>>();
+    let mut holders = vec![0; lexer.terms.len()];
+    for word in bags.iter().flatten() {
+        holders[word.id as usize] += 1;
+    }
     let terms = TermList::of_counts(lexer.terms.iter().zip(holders), recipes.len(), declaration.max_terms);
     if terms.0.is_empty() {
         return Err(Error::input(
@@ -48,8 +51,8 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
     let spare = declaration.topics.div_ceil(3);
     let count = (declaration.topics + spare).max(declaration.dimension);
     let vectors = table.singular_vectors(count, &mut stream(declaration.seed, [0; 3]))?;
-    let (mut factors, mut errors) =
-        (Factors::new(&table, &vectors.first_columns(declaration.topics + spare)), Vec::new());
+    let mut factors = Factors::new(&table, &vectors.first_columns(declaration.topics + spare));
+    let mut errors = Vec::new();
     let settled = SETTLED_EPOCH.min(declaration.max_epochs - 1);
     for epoch in progress::steps("epochs", declaration.max_epochs as u64).wrap_iter(0..declaration.max_epochs) {
         let before = factors.error;
@@ -60,14 +63,23 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
             break;
         }
     }
-    let ([mixtures, loadings], vectors) = (factors.finish(), vectors.first_columns(declaration.dimension));
+    let [mixtures, loadings] = factors.finish();
+    let vectors = vectors.first_columns(declaration.dimension);
 
-    let (usual, mut spellings) = (lexer.usual_spellings(), vec![""; terms.0.len()]);
+    let usual = lexer.usual_spellings();
+    let mut spellings = vec![""; terms.0.len()];
     for (known, spelling) in known.iter().zip(&usual) {
-        known.inspect(|&(id, _)| spellings[id as usize] = spelling);
+        if let Some((id, _)) = *known {
+            spellings[id as usize] = spelling;
+        }
     }
     for words in &mut texts {
-        words.retain_mut(|word| known[word.id as usize].map(|(id, _)| word.id = id).is_some());
+        // From here on a word has its id in the model, and words that the model lacks are left out.
+        words.retain_mut(|word| {
+            let Some((id, _)) = known[word.id as usize] else { return false };
+            word.id = id;
+            true
+        });
     }
     let topics = keywords::describe(&texts, [&mixtures, &loadings], &spellings, declaration.keywords);
     let config =
@@ -78,7 +90,8 @@ pub(super) fn fit(declaration: &Declaration, recipes: &[Written]) -> Result<(Top
 impl Fit {
     /// Every epoch goes over the whole table, whose rows are made from the corpus's `rows`.
     pub fn passes(&self, rows: &[usize], hold_out: bool, job: &Job) -> Result<Vec<TrainingPass>> {
-        let (sets, mut coverage) = (job.corpus.index()?.sets, Coverage::default());
+        let sets = job.corpus.index()?.sets;
+        let mut coverage = Coverage::default();
         coverage.step(rows.iter().zip(&self.table.rows).map(|(&row, _)| (row, sets.get(row).len())));
         let pass = coverage.close(MODEL, 1, 0.0, &sets, |row| !hold_out || job.corpus.is_in(row, Split::Train))?;
         Ok((1..).zip(&self.errors).map(|(epoch, &loss)| TrainingPass { epoch, loss, ..pass.clone() }).collect())
@@ -86,13 +99,15 @@ impl Fit {
 
     /// Finds the mixtures afresh, as an index does, and compares their error with that of training.
     pub fn check(&self, saved: &TopicModel) -> Check {
-        let (rows, columns) = (self.table.rows.len(), saved.loadings.columns);
+        let rows = self.table.rows.len();
+        let columns = saved.loadings.columns;
         let values = self.table.rows.par_iter().flat_map_iter(|row| saved.mixture(row)).collect();
         let error = self.table.relative_error(&Matrix { rows, columns, values }, &saved.loadings);
-        let (fitted, terms) = (self.errors.last().copied().unwrap_or(1.0), saved.loadings.rows);
+        let fitted = self.errors.last().copied().unwrap_or(1.0);
+        let terms = saved.loadings.rows;
         let how = format!(
-            "the {columns} saved topics rebuild the TF-IDF of {rows} recipes and {terms} terms with a relative error of \
-             {error:.4}; training reached {fitted:.4}"
+            "the {columns} saved topics rebuild the TF-IDF of {rows} recipes and {terms} terms with a relative error \
+             of {error:.4}; training reached {fitted:.4}"
         );
         Check::new(CheckName::Topics, error.powi(2) < fitted.powi(2) + 0.01, how)
     }

@@ -56,16 +56,18 @@ pub fn build(
 ) -> Result<IndexFile> {
     let mut postings = vec![Vec::new(); lexer.terms.len()];
     for (row, (_, bag)) in (0..).zip(recipes) {
-        bag.iter().for_each(|word| postings[word.id as usize].push(Posting { id: row, ..*word }));
+        for word in bag.iter() {
+            postings[word.id as usize].push(Posting { id: row, ..*word });
+        }
     }
-    let (known, dimension) = (model.terms.find_each(&lexer.terms), model.config.dimension);
+    let known = model.terms.find_each(&lexer.terms);
+    let dimension = model.config.dimension;
     let rarities: Vec<f32> = postings.iter().map(|postings| idf(postings.len(), recipes.len())).collect();
     let mut vectors = vec![0i8; recipes.len() * dimension];
     let describe = |((id, bag), vector): (&(u32, Vec<Posting>), &mut [i8])| {
-        vector
-            .iter_mut()
-            .zip(model.vector(bag, &known))
-            .for_each(|(kept, value)| *kept = (value * QUANTISED_MAX).round() as i8);
+        for (kept, value) in vector.iter_mut().zip(model.vector(bag, &known)) {
+            *kept = (value * QUANTISED_MAX).round() as i8;
+        }
         let mut topics = [[0; 2]; STRONGEST_TOPICS];
         let strongest = greatest(model.mixture(&tf_idf(bag, &known)), STRONGEST_TOPICS);
         for (kept, (topic, weight)) in topics.iter_mut().zip(strongest) {
@@ -136,7 +138,9 @@ impl<'a> Index<'a> {
         let mut products = vec![0i16; self.recipes.len()];
         for (column, value) in self.vectors.chunks(self.recipes.len().max(1)).zip(vector) {
             let asked = (value * QUANTISED_MAX).round() as i16;
-            products.iter_mut().zip(column).for_each(|(sum, &own)| *sum += i16::from(own) * asked);
+            for (sum, &own) in products.iter_mut().zip(column) {
+                *sum += i16::from(own) * asked;
+            }
         }
         products.into_iter().map(|product| f32::from(product) * QUANTISED_MAX.powi(-2)).collect()
     }

@@ -23,12 +23,13 @@ pub fn damaged() -> Error {
 }
 
 impl IndexFile {
-    /// `fingerprint` stands for all that the pieces were made from.
+    /// `fingerprint` is a hash of all that the pieces were made from, by which a stale file is told.
     pub fn new(pieces: &[(String, &[u8])], fingerprint: u64) -> Result<Self> {
         let mut end = size_of::<Header>() + pieces.len() * size_of::<Slot>();
         let size = end + pieces.iter().map(|(_, piece)| piece.len().next_multiple_of(8)).sum::<usize>();
         let no_room = |cause| Error::unfinished(format!("cannot hold the search index: {cause}"), "free some memory");
-        let (mut bytes, mut entries) = (MmapMut::map_anon(size).map_err(no_room)?, Vec::<Slot>::new());
+        let mut bytes = MmapMut::map_anon(size).map_err(no_room)?;
+        let mut entries = Vec::<Slot>::new();
         for (name, piece) in pieces {
             let start = end.next_multiple_of(8);
             end = start + piece.len();

@@ -30,7 +30,8 @@ pub fn describe(
     spellings: &[&str],
     count: usize,
 ) -> Vec<Topic> {
-    let (total, spreads) = (mixtures.row_sums().iter().sum::<f32>(), loadings.row_sums());
+    let total = mixtures.row_sums().iter().sum::<f32>();
+    let spreads = loadings.row_sums();
     let describe = |topic: usize| {
         let terms = greatest(loadings.column(topic), CANDIDATES_PER_KEYWORD * count);
         let best = greatest(mixtures.column(topic), TOP_RECIPES);
@@ -65,7 +66,9 @@ struct Graph {
 impl Graph {
     fn new<'a>(terms: &[(usize, f32)], all_terms: usize, recipes: impl Iterator<Item = (&'a [Posting], f32)>) -> Self {
         let mut nodes = vec![None; all_terms];
-        terms.iter().enumerate().for_each(|(node, &(term, _))| nodes[term] = Some(node));
+        for (node, &(term, _)) in terms.iter().enumerate() {
+            nodes[term] = Some(node);
+        }
         let mut graph = Self { links: Matrix::zeros(terms.len(), terms.len()), in_titles: vec![0.0; terms.len()] };
         for (words, weight) in recipes {
             for (place, word) in words.iter().enumerate() {
@@ -84,7 +87,8 @@ impl Graph {
     /// PageRank, whose walk restarts by the topic's loadings.
     fn text_rank(&self, terms: &[(usize, f32)]) -> Vec<f32> {
         let restarts: Vec<f32> = terms.iter().map(|(_, loading)| (1.0 - DAMPING) * loading).collect();
-        let (degrees, mut ranks) = (self.links.row_sums(), restarts.clone());
+        let degrees = self.links.row_sums();
+        let mut ranks = restarts.clone();
         for _ in 0..WALK_STEPS {
             let mut next = restarts.clone();
             for ((links, degree), rank) in self.links.each_row().zip(&degrees).zip(ranks) {
@@ -99,7 +103,8 @@ impl Graph {
 #[test]
 fn the_word_that_the_others_stand_beside_ranks_first() {
     let recipes = [[0, 3], [1, 3], [2, 3]].map(|ids| ids.map(|id| Posting { id, count: 1, places: 0 }).to_vec());
-    let (mixtures, loadings) = (Matrix::from_fn(3, 1, |_, _| 1.0), Matrix::from_fn(4, 1, |term, _| 4.0 - term as f32));
+    let mixtures = Matrix::from_fn(3, 1, |_, _| 1.0);
+    let loadings = Matrix::from_fn(4, 1, |term, _| 4.0 - term as f32);
     let topics = describe(&recipes, [&mixtures, &loadings], &["fig", "rye", "oat", "hub"], 2);
     assert_eq!((&*topics[0].name, &*topics[0].keywords.join(" ")), ("fig-rye-oat", "hub fig"));
 }

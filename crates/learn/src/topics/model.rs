@@ -20,7 +20,7 @@ use crate::text::{self, Sparse, TermIndex, TermList};
 
 const MIXTURE_SWEEPS: usize = 20;
 
-/// For each of a reader's terms, its id in the model and its inverse document frequency.
+/// For each of a lexer's terms, its id in the model and its inverse document frequency.
 pub(super) type KnownTerms = [Option<(u32, f32)>];
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -59,8 +59,10 @@ impl TopicModel {
 
     pub fn load(folder: &Path) -> Result<Self> {
         expect_kind(folder, MODEL)?;
-        let (config, path) = (document::read_json::<Config>(&folder.join(CONFIG))?, folder.join(WEIGHTS));
-        let (mut tensors, rows) = (Checkpoint::read(&path)?, config.terms.0.len());
+        let config = document::read_json::<Config>(&folder.join(CONFIG))?;
+        let path = folder.join(WEIGHTS);
+        let mut tensors = Checkpoint::read(&path)?;
+        let rows = config.terms.0.len();
         let layout = [("loadings", config.topics.len()), ("vectors", config.dimension)];
         let shapes = layout.map(|(name, columns)| (name.to_owned(), (vec![rows, columns], Vec::new())));
         tensors.check_layout(&Checkpoint(shapes.into()), &path)?;

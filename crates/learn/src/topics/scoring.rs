@@ -27,7 +27,8 @@ const EVERY_WORD_BONUS: f32 = 2.0;
 impl Ranking {
     /// By row. A recipe that has nothing to do with the query gets zero or less.
     pub(super) fn scores(self, index: &Index, query: &[Word]) -> Vec<f32> {
-        let (count, mut scores) = (index.recipes.len(), vec![0.0; index.recipes.len()]);
+        let count = index.recipes.len();
+        let mut scores = vec![0.0; index.recipes.len()];
         let found = || query.iter().filter(|word| !word.postings.is_empty());
         match self {
             Self::Tfidf => {
@@ -46,7 +47,9 @@ impl Ranking {
                 let known = query.iter().filter(|word| !word.postings.is_empty() || !word.embedding.is_empty());
                 add_each_word(&mut scores, index, &Vec::from_iter(known.copied()));
                 add_whole_query(&mut scores, index, query);
-                with_all(&Vec::from_iter(found().copied())).for_each(|(row, _)| scores[row] += EVERY_WORD_BONUS);
+                for (row, _) in with_all(&Vec::from_iter(found().copied())) {
+                    scores[row] += EVERY_WORD_BONUS;
+                }
             }
         }
         scores
@@ -95,7 +98,9 @@ impl<'a> Word<'a> {
     }
 
     fn add(&self, scores: &mut [f32], score: impl Fn(Posting) -> f32) {
-        self.postings.iter().for_each(|&it| scores[it.id as usize] += score(it));
+        for &it in self.postings.iter() {
+            scores[it.id as usize] += score(it);
+        }
     }
 }
 
@@ -111,7 +116,9 @@ fn add_each_word(scores: &mut [f32], index: &Index, words: &[Word]) {
     let total = words.iter().map(importance).sum::<f32>().max(f32::MIN_POSITIVE);
     for word in words {
         let mut credits = index.cosines(word.embedding);
-        credits.iter_mut().for_each(|credit| *credit = RELATED_WORD_WEIGHT * credit.max(0.0));
+        for credit in credits.iter_mut() {
+            *credit = RELATED_WORD_WEIGHT * credit.max(0.0);
+        }
         for &it in word.postings {
             let literal = saturated(index, it, it.boosted_count(TITLE_BOOST, LINE_BOOST), LENGTH_EFFECT);
             credits[it.id as usize] = (1.0 - SAME_LINE_WEIGHT) * literal;
@@ -120,14 +127,18 @@ fn add_each_word(scores: &mut [f32], index: &Index, words: &[Word]) {
     }
     for phrase in words.chunk_by(|one, other| one.phrase == other.phrase) {
         let weight = SAME_LINE_WEIGHT * phrase.iter().map(importance).sum::<f32>() / total;
-        with_all(phrase).filter(|&(_, places)| places != 0).for_each(|(row, _)| scores[row] += weight);
+        for (row, _) in with_all(phrase).filter(|&(_, places)| places != 0) {
+            scores[row] += weight;
+        }
     }
 }
 
 /// How near a recipe is to the query as a whole, by its vector and by its topics.
 fn add_whole_query(scores: &mut [f32], index: &Index, words: &[Word]) {
     let mut embedding = vec![0.0; index.summary.dimension + index.summary.topics.len()];
-    words.iter().for_each(|word| add_scaled(&mut embedding, word.weight, word.embedding));
+    for word in words.iter() {
+        add_scaled(&mut embedding, word.weight, word.embedding);
+    }
     let topics = unit(embedding[index.summary.dimension..].to_vec());
     for ((score, recipe), cosines) in scores.iter_mut().zip(index.recipes).zip(index.cosines(&embedding)) {
         let shared: f32 = recipe.mixture().map(|(topic, weight)| topics[topic] * weight).sum();

@@ -82,7 +82,8 @@ struct ExcludedRows {
 
 impl Searcher<'_> {
     pub fn search(&self, request: &Request) -> Result<Results> {
-        let (started, lexer) = (Instant::now(), Lexer::new());
+        let started = Instant::now();
+        let lexer = Lexer::new();
         let phrases: Vec<_> = request.phrases.iter().flat_map(|phrase| phrase.split([',', ';'])).collect();
         let count: usize = phrases.iter().flat_map(|it| split_words(it)).map(|word| lexer.terms_of(word).len()).sum();
         if !(1..=MOST_WORDS).contains(&count) {
@@ -98,9 +99,13 @@ impl Searcher<'_> {
             let mut scores = ranking.scores(index, &aliases.by_own_name(&as_typed));
             if !aliases.is_empty() {
                 let with_aliases = ranking.scores(index, &words);
-                scores.iter_mut().zip(with_aliases).for_each(|(score, other)| *score = score.max(ALIAS_WEIGHT * other));
+                for (score, other) in scores.iter_mut().zip(with_aliases) {
+                    *score = score.max(ALIAS_WEIGHT * other);
+                }
             }
-            excluded_rows.iter().for_each(|&row| scores[row] = 0.0);
+            for &row in excluded_rows.iter() {
+                scores[row] = 0.0;
+            }
             let best = greatest(scores, request.top);
             let mut warnings = request.exclusion.remarks(unreadable);
             for word in typed(&words, |word| word.postings.is_empty()) {
@@ -183,12 +188,14 @@ fn absence_warning(index: &Index, typed: &str) -> Result<String> {
 impl Topic {
     /// The place of the topic that has this number or name, or else of the only one with these words in its name.
     pub fn find(topics: &[Self], typed: &str) -> Result<usize> {
-        let (lexer, typed) = (Lexer::new(), typed.trim());
+        let lexer = Lexer::new();
+        let typed = typed.trim();
         let terms = |text: &str| split_words(text).flat_map(|word| lexer.terms_of(word)).collect::<Vec<_>>();
         let is_exact = |place: &usize| {
             typed.parse() == Ok(place + 1) || split_words(&topics[*place].name).eq(split_words(&typed.to_lowercase()))
         };
-        let (wanted, all) = (terms(typed), 0..topics.len());
+        let wanted = terms(typed);
+        let all = 0..topics.len();
         let with_words_in = |text: fn(&Self) -> String| -> Vec<usize> {
             let has_all = |own: Vec<String>| !wanted.is_empty() && wanted.iter().all(|term| own.contains(term));
             all.clone().filter(|&place| has_all(terms(&text(&topics[place])))).collect()

@@ -30,7 +30,8 @@ impl TextModel for TopicModel {
             let vector = (1..).map(|number| format!("dimension {number}")).zip(self.vector(bag, known));
             Answer { question: question.to_owned(), values: mixture.chain(vector).collect() }
         };
-        let (mut lexer, title) = (Lexer::new(), "Baked chicken with lemon, rice and chocolate");
+        let mut lexer = Lexer::new();
+        let title = "Baked chicken with lemon, rice and chocolate";
         let asked = bag(lexer.read(Some(title), &[], &[]));
         // Whatever its language, the model knows these.
         let terms: Vec<_> = self.config.terms.0.iter().map(|(term, _)| term).collect();
@@ -73,8 +74,8 @@ impl TextModel for TopicModel {
                 "\n## Topics\n\n| name | share | keywords |\n|---|--:|---|\n{}",
                 topics.iter().map(row).collect::<String>()
             ),
-            limits: "The search matches words. An exclusion goes by a recipe's title and lines, and cannot know what is \
-                     in a bought product. Stop words and word endings are English. Beyond the lexicon's aliases, \
+            limits: "The search matches words. An exclusion goes by a recipe's title and lines, and cannot know what \
+                     is in a bought product. Stop words and word endings are English. Beyond the lexicon's aliases, \
                      related words are those used in like recipes, not synonyms.",
         }
     }

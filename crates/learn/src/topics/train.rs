@@ -23,14 +23,18 @@ pub fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
     let (mut model, fit) = fit(declaration, &training.recipes)?;
     if let Some(benchmark) = Benchmark::new(&cases(validation, job)?) {
         let means: Vec<_> = benchmark.measure(&model)?.into_iter().map(|(it, values)| (it, mean(&values))).collect();
-        // Of equals, the first.
+        // The best mean wins, and of equals the first.
         model.config.ranking =
             means.iter().min_by(|one, other| other.1.total_cmp(&one.1)).map_or(Ranking::Topics, |it| it.0);
         model.config.validation = means.iter().map(|(ranking, value)| (ranking.name().to_owned(), *value)).collect();
     }
     model.write(job.folder)?;
 
-    let test = Some(cases(test, job)?).filter(|test| Benchmark::new(test).is_some()).unwrap_or_default();
+    let mut test = cases(test, job)?;
+    if Benchmark::new(&test).is_none() {
+        // They give no query, so there is nothing to score.
+        test.clear();
+    }
     let parameters = (model.loadings.values.len() + model.vectors.values.len()) as u64;
     let passes = fit.passes(&training.rows, declaration.hold_out, job)?;
     let saved = TopicModel::load(job.folder)?;
@@ -41,7 +45,8 @@ pub fn train(declaration: &Declaration, job: &Job) -> Result<Trained> {
 
 /// Held-out recipes, with their ingredient sets among their tags.
 fn cases(held_out: Recipes, job: &Job) -> Result<Vec<Written>> {
-    let (sets, vocabulary) = (job.corpus.index()?.sets, &job.corpus.vocabulary);
+    let sets = job.corpus.index()?.sets;
+    let vocabulary = &job.corpus.vocabulary;
     let label = |(mut recipe, row): (Written, usize)| {
         let names = sets.get(row).iter().map(|&id| vocabulary.name(id).replace('_', " "));
         recipe.tags.extend(names.map(|name| format!("{INGREDIENT}{name}")));

@@ -40,7 +40,8 @@ pub fn bag(mut words: Vec<Posting>) -> Vec<Posting> {
     words.sort_unstable_by_key(|word| word.id);
     words.dedup_by(|later, first| {
         if later.id == first.id {
-            (first.count, first.places) = (first.count.saturating_add(later.count), first.places | later.places);
+            first.count = first.count.saturating_add(later.count);
+            first.places |= later.places;
         }
         later.id == first.id
     });
@@ -129,7 +130,8 @@ impl Lexer {
 
 #[test]
 fn forms_of_a_word_are_one_term_that_keeps_its_places() {
-    let (mut lexer, lines) = (Lexer::new(), ["2 jalapeños".to_owned(), "½ cup of oil".to_owned()]);
+    let mut lexer = Lexer::new();
+    let lines = ["2 jalapeños".to_owned(), "½ cup of oil".to_owned()];
     let words = bag(lexer.read(Some("Grilled JALAPENO"), &lines, &["Grill it at 350F; grill the 豆腐.".to_owned()]));
     assert_eq!(lexer.usual_spellings(), ["grilled", "jalapeno", "cup", "oil", "豆", "腐"]);
     let postings: Vec<_> = words.iter().map(|word| (word.count, word.places)).collect();

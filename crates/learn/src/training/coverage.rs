@@ -40,8 +40,9 @@ impl Coverage {
     ) -> Result<TrainingPass> {
         let was_seen = |row: usize| self.seen.get(row / 32).is_some_and(|bits| bits >> (row % 32) & 1 == 1);
         let unique: u64 = self.seen.iter().map(|bits| u64::from(bits.count_ones())).sum();
-        let wrong =
-            (0..sets.len()).filter(|&row| was_seen(row) != eligible(row)).count() as u64 + self.examples - unique;
+        let misplaced = (0..sets.len()).filter(|&row| was_seen(row) != eligible(row)).count() as u64;
+        let repeated = self.examples - unique;
+        let wrong = misplaced + repeated;
         let slots: u64 =
             sets.iter().enumerate().filter(|(row, _)| eligible(*row)).map(|(_, set)| set.len() as u64).sum();
         if wrong > 0 || slots != self.slots {

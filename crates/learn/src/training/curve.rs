@@ -7,7 +7,8 @@ const MARGIN: f64 = 60.0;
 /// An SVG with a panel for each titled series that has any values.
 pub fn draw(series: &[(&'static str, Vec<f64>)]) -> String {
     let panels: Vec<String> = series.iter().filter(|(_, values)| !values.is_empty()).enumerate().map(panel).collect();
-    let (width, height) = (panels.len() as f64 * (WIDTH + 1.5 * MARGIN), HEIGHT + 1.5 * MARGIN);
+    let width = panels.len() as f64 * (WIDTH + 1.5 * MARGIN);
+    let height = HEIGHT + 1.5 * MARGIN;
     format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' \
          font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n{}</svg>\n",
@@ -28,7 +29,8 @@ fn panel((place, (title, values)): (usize, &(&str, Vec<f64>))) -> String {
             y + 4.0
         )
     };
-    let (last, epochs) = (values[values.len() - 1], values.len());
+    let last = values[values.len() - 1];
+    let epochs = values.len();
     format!(
         "<g transform='translate({},40)'>\n<text y='-16' font-size='14'>{title}: {last:.4}</text>\n{}\
          <polyline points='{}' fill='none' stroke='#1f6feb' stroke-width='2'/>\n\

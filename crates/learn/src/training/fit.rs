@@ -37,7 +37,7 @@ pub trait TrainingTask: Sync {
     type Item: Copy;
     type Example: Sync;
 
-    /// Fewer examples are not worth a core of their own.
+    /// With fewer, starting a worker costs more than it saves.
     const MIN_EXAMPLES_PER_WORKER: usize;
 
     /// One epoch's items, to be cut into batches.
@@ -45,7 +45,7 @@ pub trait TrainingTask: Sync {
 
     fn example(&self, item: Self::Item, rng: &mut Random) -> Self::Example;
 
-    /// In the corpus.
+    /// The example's row in the corpus.
     fn row(&self, example: &Self::Example) -> usize;
 
     /// How many of its row's ingredients it was made from, for a model that takes them one by one.
@@ -53,9 +53,10 @@ pub trait TrainingTask: Sync {
         None
     }
 
-    /// Summed over the examples.
+    /// The loss, summed over the examples.
     fn loss(&self, network: &Self::Network, examples: &[Self::Example], rng: Random) -> Tensor<1>;
 
+    /// The learning rate at `step` of `steps`.
     fn rate(&self, step: u64, steps: usize) -> f64;
 
     /// A figure for the curve, if there are cases to make it from.
@@ -94,15 +95,21 @@ impl TrainingLog {
 
     /// Adds the time of any earlier process to the manifest, and removes the saved states.
     pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut TrainingManifest) -> Result<()> {
-        let (seconds, checkpointers): (Vec<_>, Vec<_>) =
-            logs.into_iter().map(|log| (log.progress.seconds, log.checkpointer)).unzip();
-        manifest.training.seconds += seconds.into_iter().fold(0.0, f64::max);
-        checkpointers.into_iter().try_for_each(Checkpointer::discard)
+        let mut earlier_seconds: f64 = 0.0;
+        for log in logs {
+            earlier_seconds = earlier_seconds.max(log.progress.seconds);
+            log.checkpointer.discard()?;
+        }
+        manifest.training.seconds += earlier_seconds;
+        Ok(())
     }
 }
 
-/// On the CPU all chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work`
-/// is all that the outcome hangs on, but for the corpus's ingredient sets and the device.
+/// Trains `first` on `task`, from the last checkpoint if there is one.
+///
+/// On the CPU every random number comes from the seed, the epoch and the step, so a resumed run ends with the same
+/// weights as an unbroken one. `work` identifies the checkpoint. It must hold everything that affects the result,
+/// apart from the corpus's ingredient sets and the device, which are added to it.
 pub fn fit<L: TrainingTask>(
     task: &L,
     schedule: &Schedule,
@@ -113,9 +120,12 @@ pub fn fit<L: TrainingTask>(
 ) -> Result<Fitted<L::Network>> {
     let Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds } = *schedule;
     let mut checkpointer = Checkpointer::new(job, work, checkpoint_seconds);
-    let (sets, steps) = (&job.corpus.index()?.sets, schedule.steps());
+    let sets = &job.corpus.index()?.sets;
+    let steps = schedule.steps();
     let mut eligible = vec![false; sets.len()];
-    rows.iter().for_each(|&row| eligible[row] = true);
+    for &row in rows.iter() {
+        eligible[row] = true;
+    }
     let (mut network, mut progress) = checkpointer.restore(job, first, &mut optimiser)?;
     // For a GPU's dropout, which would otherwise draw its first masks again after a kill.
     job.hardware.device.seed(u64::from(seed) + (optimiser.state.steps << 32));
@@ -130,7 +140,10 @@ pub fn fit<L: TrainingTask>(
         for (step, batch) in (1..).zip(batches).skip(done) {
             let mut rng = stream(seed, [epoch, step, 0]);
             let examples: Vec<_> = batch.iter().map(|&item| task.example(item, &mut rng)).collect();
-            let visit = |it| (task.row(it), task.slots(it).unwrap_or_else(|| sets.get(task.row(it)).len()));
+            let visit = |example| {
+                let row = task.row(example);
+                (row, task.slots(example).unwrap_or_else(|| sets.get(row).len()))
+            };
             progress.coverage.step(examples.iter().map(visit));
             let gradients = workers.gradients(&network, &examples, |network, share, number| {
                 task.loss(network, share, stream(seed, [epoch, step, 1 + number]))
@@ -139,7 +152,8 @@ pub fn fit<L: TrainingTask>(
             network = optimiser.step(network, gradients, examples.len(), rate)?;
             checkpointer.save_if_due(job, &network, &mut optimiser, &progress)?;
         }
-        let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
+        let coverage = std::mem::take(&mut progress.coverage);
+        let loss = optimiser.take_loss()?;
         progress.passes.push(coverage.close(stage, epoch, loss, sets, |row| eligible[row])?);
         progress.validation.extend(task.validate(&network.valid())?);
     }

@@ -45,7 +45,7 @@ pub struct OptimiserState {
 
 pub struct Optimiser {
     adam: AdamW,
-    /// For each parameter, whether it is spared the weight decay. Those past the end are not.
+    /// For each parameter, whether weight decay leaves it alone. Empty if all of them decay.
     skips_decay: Vec<bool>,
     /// One for each parameter, once a step has been taken.
     moments: Vec<AdamWState<1>>,
@@ -97,7 +97,8 @@ impl Optimiser {
         self.state.steps += 1;
         self.bar.set_position(self.state.steps);
         if self.state.steps.is_multiple_of(STEPS_BETWEEN_READINGS) {
-            let (loss, speed) = (self.read_loss()?, self.bar.per_sec() * examples as f64);
+            let loss = self.read_loss()?;
+            let speed = self.bar.per_sec() * examples as f64;
             self.bar.set_message(format!("loss {loss:.3}, {} examples/s", HumanCount(speed as u64)));
         }
 
@@ -108,13 +109,16 @@ impl Optimiser {
         let moments = self.moments.drain(..).map(Some).chain(std::iter::repeat(None));
         let work: Vec<_> = weights.into_iter().zip(parts).zip(moments).enumerate().collect();
         let update = |(place, ((weights, part), moments)): (usize, _)| {
-            let (rate, undecayed) = (rate * self.rate_scales.get(place).unwrap_or(&1.0), adam(0.0));
+            let rate = rate * self.rate_scales.get(place).unwrap_or(&1.0);
+            let undecayed = adam(0.0);
             let adam = if self.skips_decay.get(place) == Some(&true) { &undecayed } else { &self.adam };
             adam.step::<1>(rate, weights, Tensor::mul(part, scale.clone()), moments)
         };
-        let updated: Vec<_> = match scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS {
-            true => work.into_par_iter().with_max_len(1).map(update).collect(),
-            false => work.into_iter().map(update).collect(),
+        let is_parallel = scale.device() == Device::flex() && module.num_params() > PARALLEL_WEIGHTS;
+        let updated: Vec<_> = if is_parallel {
+            work.into_par_iter().with_max_len(1).map(update).collect()
+        } else {
+            work.into_iter().map(update).collect()
         };
         let (weights, moments): (Vec<_>, Vec<_>) = updated.into_iter().unzip();
         self.moments = moments.into_iter().flatten().collect();
@@ -124,7 +128,9 @@ impl Optimiser {
     fn read_loss(&mut self) -> Result<f64> {
         if !self.unread.is_empty() {
             let losses = to_host(Tensor::cat(std::mem::take(&mut self.unread), 0))?;
-            losses.into_iter().for_each(|loss| self.state.loss_sum += f64::from(loss));
+            for loss in losses {
+                self.state.loss_sum += f64::from(loss);
+            }
         }
         if !self.state.loss_sum.is_finite() {
             let message = format!("the loss is not finite by step {}", self.state.steps);
@@ -136,11 +142,12 @@ impl Optimiser {
     /// The mean loss since the last call.
     pub fn take_loss(&mut self) -> Result<f64> {
         let loss = self.read_loss()?;
-        (self.state.loss_sum, self.state.examples) = (0.0, 0);
+        self.state.loss_sum = 0.0;
+        self.state.examples = 0;
         Ok(loss)
     }
 
-    /// Adds the moments to `tensors`, and brings the tally up to date.
+    /// Adds the moments to `tensors`, and brings the state up to date.
     pub fn save(&mut self, tensors: &mut Checkpoint) -> Result<()> {
         self.read_loss()?;
         for (place, AdamWState { momentum }) in self.moments.iter().enumerate() {
@@ -153,8 +160,10 @@ impl Optimiser {
     /// Takes out of `tensors` what [`Self::save`] put there.
     pub fn restore(&mut self, state: OptimiserState, tensors: &mut Checkpoint, device: &Device) {
         let restore = |(_, mut first): (_, Vec<f32>)| {
-            let (size, second) = (first.len() / 2, first.split_off(first.len() / 2));
-            let (first, second) = (floats(first, [size], device), floats(second, [size], device));
+            let size = first.len() / 2;
+            let second = first.split_off(first.len() / 2);
+            let first = floats(first, [size], device);
+            let second = floats(second, [size], device);
             AdamWState::new(AdaptiveMomentumState::new(state.steps as usize, first, second))
         };
         self.moments = (0..).map_while(|place| tensors.0.remove(&format!("moments.{place}"))).map(restore).collect();

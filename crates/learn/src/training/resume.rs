@@ -59,7 +59,8 @@ impl Checkpointer {
         }
         let read = || {
             let bytes = fs::read(&self.path).reading(&self.path)?;
-            let (line, tensors) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            let line_end = bytes.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            let (line, tensors) = bytes.split_at(line_end);
             let progress: Progress = document::parse_json(line, self.path.display())?;
             let mut tensors = Checkpoint::parse(tensors, &self.path)?;
             optimiser.restore(progress.tally, &mut tensors, &job.hardware.device);
@@ -84,7 +85,8 @@ impl Checkpointer {
         let mut line = document::checked_value(progress, self.path.display())?;
         line["tally"] = serde_json::json!(optimiser.state);
         line["seconds"] = (progress.seconds + job.started.elapsed().as_secs_f64()).into();
-        StagedFile::new(&self.path)?.holding(format!("{line}\n"))?.holding(tensors.to_bytes())?.replace()?;
+        let staged = StagedFile::new(&self.path)?;
+        staged.holding(format!("{line}\n"))?.holding(tensors.to_bytes())?.replace()?;
         self.saved = Instant::now();
         Ok(())
     }

@@ -11,11 +11,13 @@ use docket_receipt::facts::{self, Score, Training, TrainingPass};
 use super::device::Hardware;
 use crate::manifest::TrainingManifest;
 
+/// A finished run, and the checks for its receipt.
 pub struct Trained {
     pub manifest: TrainingManifest,
     pub checks: Vec<Check>,
 }
 
+/// What a run trains on, where, and into which folder.
 pub(crate) struct Job<'a> {
     pub corpus: &'a Corpus,
     pub receipt: &'a facts::Corpus,
@@ -51,7 +53,7 @@ impl Job<'_> {
     }
 }
 
-/// Through text, which keeps a 32-bit 0.01 from becoming 0.009999999776.
+/// The declaration as JSON. Going through text keeps a 32-bit 0.01 from becoming 0.009999999776.
 pub(crate) fn settings(declaration: &impl Document) -> Result<serde_json::Value> {
     Ok(serde_json::from_str(&document::to_json(declaration)?).expect("it was just written as JSON"))
 }

@@ -34,7 +34,8 @@ impl WorkerPool {
         std::thread::scope(|scope| {
             let start = |(number, (share, pool)): (usize, (_, _))| {
                 // A copy with leaves of its own, so that the shares' graphs do not meet.
-                let (copy, of_share) = (module.valid().train(), &of_share);
+                let copy = module.valid().train();
+                let of_share = &of_share;
                 scope.spawn(move || ThreadPool::install(pool, move || of_share(&copy, share, number)))
             };
             let running: Vec<_> = shares.zip(&self.0).enumerate().map(start).collect();

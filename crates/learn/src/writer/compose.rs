@@ -86,7 +86,7 @@ impl Writer {
         Ok(shown)
     }
 
-    /// Adds it to the page. `None` if no draft will do.
+    /// Chooses the next sentence, and adds it to `state`. `None` if no draft will do.
     fn next_sentence(
         &self,
         state: &mut DecoderState,
@@ -119,8 +119,10 @@ impl Writer {
         guide: Option<&Guide>,
         temperature: f32,
     ) -> Result<(Vec<Sentence>, KvCache)> {
-        let (count, start) = (if guide.is_some() { DRAFTS } else { 1 }, state.cache.len());
-        let (mut drafts, mut cache) = (vec![Sentence::default(); count], state.cache.select(&vec![0; count], start));
+        let count = if guide.is_some() { DRAFTS } else { 1 };
+        let start = state.cache.len();
+        let mut drafts = vec![Sentence::default(); count];
+        let mut cache = state.cache.select(&vec![0; count], start);
         let room = self.model.max_tokens.min(start + LONGEST_SENTENCE);
         while cache.len() < room && drafts.iter().any(|draft| !draft.is_whole()) {
             let latest: Vec<_> = drafts.iter().map(|draft| *draft.ids.last().unwrap_or(&state.latest)).collect();
@@ -132,13 +134,12 @@ impl Writer {
                     continue;
                 }
                 let mut weights = probabilities.to_vec();
-                guide.inspect(|guide| guide.steer(&mut weights, draft));
-                // The guide needs a choice, even at zero.
-                let id = self.sample(
-                    weights,
-                    if temperature == 0.0 && row > 0 { TEMPERATURE } else { temperature },
-                    &mut state.rng,
-                );
+                if let Some(guide) = guide {
+                    guide.steer(&mut weights, draft);
+                }
+                // At zero all drafts would be the same, and the guide needs a choice.
+                let temperature = if temperature == 0.0 && row > 0 { TEMPERATURE } else { temperature };
+                let id = self.sample(weights, temperature, &mut state.rng);
                 draft.ids.push(id);
                 draft.text += &self.model.pieces[id as usize];
                 draft.log_probability += probabilities[id as usize].ln();
@@ -148,14 +149,17 @@ impl Writer {
     }
 
     fn sample(&self, mut weights: Vec<f32>, temperature: f32, rng: &mut Random) -> u32 {
-        (0..).zip(&mut weights).zip(&self.model.pieces).for_each(|((id, weight), piece)| {
+        for ((id, weight), piece) in (0..).zip(&mut weights).zip(&self.model.pieces) {
             *weight *= f32::from(id == END || !piece.is_empty());
-        });
+        }
         let best = likeliest(&weights);
         let top = weights[best as usize];
         // The long tail holds little but noise, and leaving it out saves nearly all the work.
         let head: Vec<_> = (0..).zip(weights).filter(|&(_, weight)| weight > top * 1e-3).collect();
         let tempered = WeightedIndex::new(head.iter().map(|(_, weight)| (weight / top).powf(temperature.recip())));
-        tempered.ok().filter(|_| temperature > 0.0).map_or(best, |tempered| head[tempered.sample(rng)].0)
+        match tempered {
+            Ok(tempered) if temperature > 0.0 => head[tempered.sample(rng)].0,
+            _ => best,
+        }
     }
 }

@@ -27,14 +27,17 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
     if cases.is_empty() {
         return Err(Error::input("no recipe has both ingredients and steps", "give each an `instructions` list"));
     }
-    let (all, count) = (cases.len(), cases.len().min(writer.scored_recipes));
+    let all = cases.len();
+    let count = cases.len().min(writer.scored_recipes);
     let cases: Vec<&Case> = (0..count).map(|number| &cases[number * all / count]).collect();
 
     let bar = progress::steps("writing", 2 * count as u64);
     let written = |guided: bool| -> Result<Vec<String>> {
         let write = |(seed, (_, checklist)): (usize, &&Case)| {
             let request = Request { opening: "", seed: seed as u32, temperature: TEMPERATURE, guided, exclusion: None };
-            writer.write(checklist, &request, |_| {}).inspect(|_| bar.inc(1))
+            let steps = writer.write(checklist, &request, |_| {})?;
+            bar.inc(1);
+            Ok(steps)
         };
         cases.par_iter().enumerate().map(write).collect()
     };
@@ -96,7 +99,8 @@ fn nearest(writer: &Writer, cases: &[&Case], training: &[Written]) -> Vec<String
 
 /// As many words of the steps as the model would have room for.
 fn within_budget(writer: &Writer, recipe: &Written) -> String {
-    let (steps, mut spent) = (joined(&recipe.instructions), 0);
+    let steps = joined(&recipe.instructions);
+    let mut spent = 0;
     let fits = |word: &&str| {
         spent += writer.model.tokens.encode(word).len();
         spent <= writer.model.max_tokens

@@ -56,7 +56,8 @@ pub struct Guide<'a> {
 
 impl<'a> Guide<'a> {
     pub fn new(writer: &Writer, checklist: &'a Checklist, text: &str) -> Self {
-        let (used, labels) = (checklist.tick(text).used, checklist.labels());
+        let used = checklist.tick(text).used;
+        let labels = checklist.labels();
         let wanted: Vec<_> = (0..labels.len()).filter(|place| !used.contains(place)).collect();
         let capitalised =
             |label: &str| label.chars().take(1).flat_map(char::to_uppercase).chain(label.chars().skip(1)).collect();
@@ -79,19 +80,23 @@ impl<'a> Guide<'a> {
     }
 
     pub fn steer(&self, weights: &mut [f32], draft: &Sentence) {
-        self.forbidden.iter().for_each(|&id| weights[id as usize] = 0.0);
+        for &id in self.forbidden.iter() {
+            weights[id as usize] = 0.0;
+        }
         let next_token = |ids: &Vec<u32>| {
             let begun = (1..ids.len()).rfind(|&length| draft.ids.ends_with(&ids[..length])).unwrap_or(0);
             (!draft.ids.windows(ids.len()).any(|run| run == ids)).then(|| ids[begun])
         };
         let boosted: FxHashSet<_> = self.spellings.iter().filter_map(next_token).collect();
-        boosted.into_iter().for_each(|id| weights[id as usize] *= self.boost);
+        for id in boosted {
+            weights[id as usize] *= self.boost;
+        }
         if self.is_ending {
             weights[END as usize] = 0.0;
         }
     }
 
-    /// The row of the best draft that will do. If there is none, the guide pulls harder at the next ones.
+    /// The row of the best draft that will do. If there is none, the next drafts get a stronger boost.
     pub fn pick<'d>(&mut self, drafts: impl Iterator<Item = (usize, &'d Sentence)>) -> Option<usize> {
         let draft_scores = drafts.filter_map(|(row, draft)| Some((self.draft_score(draft)?, row, draft)));
         let best = draft_scores.min_by(|one, other| other.0.total_cmp(&one.0));
@@ -111,8 +116,9 @@ impl<'a> Guide<'a> {
 
     /// `None` for a draft that is cut short, invents, or drags on.
     fn draft_score(&self, draft: &Sentence) -> Option<f32> {
-        let (mut ticks, words, newly_used) =
-            (self.checklist.tick(&draft.text), stems(&draft.text), self.newly_used(draft));
+        let mut ticks = self.checklist.tick(&draft.text);
+        let words = stems(&draft.text);
+        let newly_used = self.newly_used(draft);
         if !draft.is_whole() || !ticks.invented.is_empty() || (self.is_ending && newly_used == 0) {
             return None;
         }

@@ -51,7 +51,8 @@ impl Writer {
     pub fn load(folder: &Path) -> Result<Self> {
         expect_kind(folder, MODEL)?;
         let Config { t5, scored_recipes, lexicon } = document::read_json(&folder.join(CONFIG))?;
-        let (model, normaliser) = (Seq2Seq::load(&t5, folder)?, Normaliser::new(&lexicon, None));
+        let model = Seq2Seq::load(&t5, folder)?;
+        let normaliser = Normaliser::new(&lexicon, None);
         let nothing = Checklist::new(&normaliser, &[]);
         let names = |piece: &String| piece.starts_with(' ') && !nothing.tick(piece).invented.is_empty();
         let naming_tokens = (0..).zip(&model.pieces).filter(|(_, piece)| names(piece)).map(|(id, _)| id).collect();

@@ -49,7 +49,9 @@ pub(crate) fn train(declaration: &Declaration, base: Option<&Base>, job: &Job) -
     let recipes = [&training.recipes[..], &test.recipes];
     let saved = Writer::load(job.folder)?;
     let mut trained = text::finish(job, MODEL, &saved, declaration, checkpoint.parameters(), log.passes(), recipes)?;
-    base.inspect(|base| base.credit(&mut trained.manifest.training));
+    if let Some(base) = base {
+        base.credit(&mut trained.manifest.training);
+    }
     TrainingLog::close([log], &mut trained.manifest)?;
     Ok(trained)
 }

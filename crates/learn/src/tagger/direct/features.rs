@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::tagger::stand_ins::Sizes;
 use crate::text::{Sparse, TermIndex, TermList};
 
-/// A recipe is told as over or not over each of these, since tags often draw such a line.
+/// One feature for each of these says whether a recipe is over it, since tags often draw such a line.
 const MINUTES: [f32; 11] = [5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 120.0, 240.0, 480.0, 1440.0];
 const ITEMS: [usize; 9] = [1, 2, 3, 4, 5, 6, 8, 11, 15];
 const WORDS: [usize; 7] = [15, 30, 45, 60, 90, 130, 200];
@@ -30,7 +30,9 @@ fn fields(recipe: &Written) -> [Vec<String>; 3] {
 pub fn learn(recipes: &[Written], most: usize) -> [TermList; 3] {
     let mut texts: [Vec<_>; 3] = Default::default();
     for recipe in recipes.par_iter().map(fields).collect::<Vec<_>>() {
-        texts.iter_mut().zip(recipe).for_each(|(field, terms)| field.push(terms));
+        for (field, terms) in texts.iter_mut().zip(recipe) {
+            field.push(terms);
+        }
     }
     texts.map(|field| TermList::learn(&field, most))
 }

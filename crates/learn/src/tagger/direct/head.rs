@@ -33,7 +33,8 @@ pub struct Head {
 impl Head {
     /// It starts near ridge's own opinion.
     pub fn new(shares: &[f32], init: &mut Init) -> Self {
-        let (tags, odds) = (shares.len(), shares.iter().map(|share| (share / (1.0 - share)).ln()).collect());
+        let tags = shares.len();
+        let odds = shares.iter().map(|share| (share / (1.0 - share)).ln()).collect();
         Self {
             hidden: init.dense(MEASURES + tags, HIDDEN),
             output: Dense { bias: Param::from_tensor(floats(odds, [tags], init.device)), ..init.dense(HIDDEN, tags) },
@@ -45,9 +46,11 @@ impl Head {
     /// Each of `inputs` is a recipe's measures, and then its estimates. The factors bring both near a size of 1.
     pub fn forward(&self, inputs: &[&[f32]], dropout: &mut Dropout) -> Tensor<2> {
         let gain = self.gain.val();
-        let (tags, device) = (gain.dims()[0], gain.device());
+        let tags = gain.dims()[0];
+        let device = gain.device();
         let inputs = floats(inputs.concat(), [inputs.len(), MEASURES + tags], &device) * 3.0;
-        let (measures, estimates) = (inputs.clone().narrow(1, 0, MEASURES), inputs.clone().narrow(1, MEASURES, tags));
+        let measures = inputs.clone().narrow(1, 0, MEASURES);
+        let estimates = inputs.clone().narrow(1, MEASURES, tags);
         let hidden = dropout.apply(relu(self.hidden.forward(inputs)));
         self.output.forward(hidden) + estimates * (gain * 2.0).unsqueeze() + self.measures.forward(measures)
     }
@@ -87,7 +90,9 @@ impl TrainingTask for HeadTask<'_> {
         let logits = head.forward(&inputs, &mut Dropout::new(DROPOUT, rng));
         let mut truth = vec![0.0; logits.shape().num_elements()];
         for (row, &recipe) in truth.chunks_mut(logits.dims()[1]).zip(examples) {
-            self.recipes[recipe].1.iter().for_each(|&tag| row[tag] = 1.0);
+            for &tag in self.recipes[recipe].1.iter() {
+                row[tag] = 1.0;
+            }
         }
         let truth = floats(truth, logits.dims(), &logits.device());
         let entropy = -log_sigmoid((truth.clone() * 2.0 - 1.0) * logits.clone()).sum();

@@ -63,7 +63,8 @@ impl Direct {
     }
 
     pub fn load(config: &Config, tags: usize, path: &Path) -> Result<Self> {
-        let (features, mut checkpoint) = (Features::new(&config.terms), Checkpoint::read(path)?);
+        let features = Features::new(&config.terms);
+        let mut checkpoint = Checkpoint::read(path)?;
         let mut take = |name: &str, shape: &[usize]| match checkpoint.0.remove(name) {
             Some((found, values)) if found == shape => Ok(values),
             _ => Err(weights_error(path, format!("it has no {name} of the shape {shape:?}"))),
@@ -75,7 +76,8 @@ impl Direct {
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint> {
-        let (mut checkpoint, Matrix { rows, columns, values }) = (Checkpoint::of(&self.head, HEAD)?, &self.ridge);
+        let mut checkpoint = Checkpoint::of(&self.head, HEAD)?;
+        let Matrix { rows, columns, values } = &self.ridge;
         checkpoint.0.insert(RIDGE.into(), (vec![*rows, *columns], values.clone()));
         checkpoint.0.insert(SHARES.into(), (vec![*columns], self.shares.clone()));
         Ok(checkpoint)
@@ -89,7 +91,9 @@ impl Direct {
         let mut rows = outputs.chunks(self.shares.len());
         let mean = |count: usize| {
             let mut mean = vec![0.0; self.shares.len()];
-            rows.by_ref().take(count).for_each(|row| add_scaled(&mut mean, 1.0 / count as f32, row));
+            for row in rows.by_ref().take(count) {
+                add_scaled(&mut mean, 1.0 / count as f32, row);
+            }
             mean
         };
         Ok(inputs.iter().map(Vec::len).map(mean).collect())
@@ -126,10 +130,12 @@ impl Direct {
 fn choose(probabilities: &[f32]) -> ScoredTags {
     let mut ranked: ScoredTags = probabilities.iter().copied().enumerate().collect();
     ranked.sort_by(|one, other| other.1.total_cmp(&one.1));
-    let (mut overlap, mut union) = (0.0, probabilities.iter().sum::<f32>());
+    let mut overlap = 0.0;
+    let mut union = probabilities.iter().sum::<f32>();
     let improves = |&(_, probability): &(usize, f32)| {
         let before = overlap / union;
-        (overlap, union) = (overlap + probability, union + 1.0 - probability);
+        overlap += probability;
+        union = union + 1.0 - probability;
         overlap / union >= before
     };
     ranked.into_iter().take_while(improves).collect()
@@ -146,7 +152,9 @@ pub(super) fn train(
     let features = Features::new(&config.terms);
     let recipes: Vec<Labelled> = on.recipes.par_iter().map(|recipe| (features.of(recipe), tags.ids(recipe))).collect();
     let mut counts = vec![0.5; tags.names.len()];
-    recipes.iter().flat_map(|(_, ids)| ids).for_each(|&id| counts[id] += 1.0);
+    for &id in recipes.iter().flat_map(|(_, ids)| ids) {
+        counts[id] += 1.0;
+    }
     let shares: Vec<f32> = counts.iter().map(|count| count / (recipes.len() as f32 + 1.0)).collect();
 
     let folds = settings.folds;
@@ -158,14 +166,18 @@ pub(super) fn train(
     let mut unseen: Vec<_> = recipes.iter().map(|(_, tags)| (Vec::new(), &tags[..])).collect();
     for fold in 0..folds {
         let ridge = ridge_without(fold);
-        (fold..recipes.len()).step_by(folds).for_each(|place| unseen[place].0 = head_input(&ridge, &recipes[place].0));
+        for place in (fold..recipes.len()).step_by(folds) {
+            unseen[place].0 = head_input(&ridge, &recipes[place].0);
+        }
     }
     let ridge = ridge_without(folds);
     drop(bar);
 
     let device = job.hardware.device.clone().autodiff();
     let first = Head::new(&shares, &mut Init { rng: stream(seed, [0; 3]), device: &device });
-    let (stage, epochs, rows) = (Form::Direct.name(), settings.epochs, &on.rows[..]);
+    let stage = Form::Direct.name();
+    let epochs = settings.epochs;
+    let rows = &on.rows[..];
     let schedule = Schedule { stage, seed, epochs, batch_size: head::BATCH_SIZE, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), head::WEIGHT_DECAY).decaying_only_matrices(&first);
     let task = HeadTask { rows, recipes: unseen, overlap_weight: settings.overlap_weight };

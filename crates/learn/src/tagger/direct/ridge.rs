@@ -37,7 +37,9 @@ pub fn solve(recipes: &[&Labelled], width: usize, shares: &[f32], penalty: f32, 
 /// Solves `(X·Xᵀ + penalty)·a = targets`, and gives `Xᵀ·a`.
 fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty: f32) -> Vec<Lanes> {
     let mut by_feature = vec![[0.0; LANES]; width];
-    let (mut solution, mut direction, mut residual) = (vec![[0.0; LANES]; recipes.len()], targets.clone(), targets);
+    let mut solution = vec![[0.0; LANES]; recipes.len()];
+    let mut direction = targets.clone();
+    let mut residual = targets;
     let first = dots(&residual, &residual);
     let mut size = first;
     for _ in 0..MOST_ITERATIONS {
@@ -109,7 +111,8 @@ fn plus(one: &[Lanes], scales: Lanes, other: &[Lanes]) -> Vec<Lanes> {
 #[test]
 fn the_weights_are_those_of_the_normal_equations() {
     use rand::prelude::*;
-    let (mut rng, shares) = (crate::random::stream(1, [0; 3]), [0.3; 70]);
+    let mut rng = crate::random::stream(1, [0; 3]);
+    let shares = [0.3; 70];
     let mut recipe = |_| {
         let features: Sparse = (0..6).map(|feature| (feature, rng.random_range(-1.0..1.0))).collect();
         (features, Vec::from_iter((0..70).filter(|_| rng.random_bool(0.3))))
