@@ -3,8 +3,9 @@ use serde_json::{Map, Value, json};
 
 use crate::Kitchen;
 
-const CHEMISTRY: &str = "ingredient,compound,class\nlemon,limonene,terpene\nlimes,Limonene,terpene\nlemon,citral,aldehyde\n\
-lime,citral,aldehyde\norange,limonene,terpene\ngarlic,allicin,sulfur\nonion,allicin,sulfur\nunobtainium,x,other\n";
+const CHEMISTRY: &str = "ingredient,compound,class\nlemon,limonene,terpene\nlimes,Limonene,terpene\n\
+lemon,citral,aldehyde\nlime,citral,aldehyde\norange,limonene,terpene\ngarlic,allicin,sulfur\n\
+onion,allicin,sulfur\nunobtainium,x,other\n";
 
 /// A sentence-transformers folder with one small layer of arbitrary weights, and a piece for each letter.
 fn write_encoder(kitchen: &Kitchen, folder: &str) {
@@ -38,7 +39,8 @@ fn write_encoder(kitchen: &Kitchen, folder: &str) {
 }
 
 fn safetensors(shapes: Vec<(String, Vec<usize>)>) -> Vec<u8> {
-    let (mut header, mut data) = (Map::new(), Vec::new());
+    let mut header = Map::new();
+    let mut data = Vec::new();
     for (name, shape) in shapes {
         let start = data.len();
         let value = |index| f32::from(Sha256::of_json(&(&name, index)).0[0]) / 128.0 - 1.0;
@@ -90,14 +92,14 @@ fn the_shipped_experiment_trains_all_sixteen_and_resumes_the_unfinished() {
     let headline =
         |name: &str| &entries.iter().find(|entry| entry["name"] == format!("{name}-42")).unwrap()["scorings"][0];
     for name in ["ease", "svd-ppmi"] {
-        assert!(headline(name)["lift"]["interval_95"][0].as_f64() > Some(0.0), "{name}: {}", headline(name));
+        assert!(headline(name)["lift"]["interval_95"][0].as_f64().unwrap() > 0.0, "{name}: {}", headline(name));
     }
     for name in ["sgns-cooc", "sgns-core", "concat", "residual", "glove", "lightgcn", "ials", "item2vec", "sgc"] {
         // Ten guesses among some 200 names find one in twenty.
-        assert!(headline(name)["recall_at_10"].as_f64() > Some(0.1), "{name}: {}", headline(name));
+        assert!(headline(name)["recall_at_10"].as_f64().unwrap() > 0.1, "{name}: {}", headline(name));
     }
-    assert_eq!(headline("ease")["recall_at_10"], runs[0]["scores"][0]["value"]);
-    assert_eq!(board["popularity"]["recall_at_10"], runs[15]["scores"][0]["controls"]["popularity"]);
+    assert_eq!(headline("ease")["recall_at_10"], runs[0]["scores"][0]["value"].as_f64().unwrap());
+    assert_eq!(board["popularity"]["recall_at_10"], runs[15]["scores"][0]["controls"]["popularity"].as_f64().unwrap());
     assert_eq!((entries.len(), &entries[0]["to_leader"]["interval_95"]), (16, &json!([0.0, 0.0])));
     assert_eq!(kitchen.files("board"), ["leaderboard.json", "leaderboard.md", "leaderboard.svg"]);
 
@@ -183,7 +185,7 @@ fn a_hub_model_is_scored_at_its_revision_on_a_runs_cases() {
     let of = |metric: &str| scores.as_array().unwrap().iter().find(|score| score["metric"] == metric).unwrap();
     let [all, staple, other] = ["recall@10", "recall@10 staple", "recall@10 non-staple"].map(of);
     assert_eq!(staple["n"].as_u64().unwrap() + other["n"].as_u64().unwrap(), all["n"]);
-    assert!(staple["value"].as_f64() > Some(0.0) && other["value"] == 0.0, "{scores}");
+    assert!(staple["value"].as_f64().unwrap() > 0.0 && other["value"] == 0.0, "{scores}");
     kitchen.json("leaderboard text 'a&<b>' --out board");
     assert!(kitchen.read("board/leaderboard.svg").contains("a&amp;&lt;b&gt;"));
 }
@@ -230,6 +232,8 @@ fn explain_and_neighbors_read_the_graph_the_vectors_and_the_chemistry() {
     let neighbors =
         |flags: &str| kitchen.json(&format!("recipe neighbors lemon --model runs/svd {flags}"))["neighbors"].take();
     assert_eq!(column(&neighbors("-k 3 --raw"), "ingredient"), ["lime", "brown_rice", "rice"]);
-    assert!(!column(&neighbors(""), "ingredient").contains(&&json!("rice")));
+    let distinct = neighbors("");
+    let names = column(&distinct, "ingredient");
+    assert!(names.contains(&&json!("brown_rice")) && !names.contains(&&json!("rice")), "{distinct}");
     assert!(!kitchen.run(0, "recipe neighbors rice --model runs")[0].contains("brown rice"));
 }

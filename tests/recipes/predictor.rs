@@ -8,15 +8,13 @@ fn a_package_is_seven_files_that_rest_on_training_and_corpus_receipts() {
     let kitchen = Kitchen::with_starter(800);
     let trained = kitchen.train_predictor("run", "");
     let recall = &trained["scores"][0];
-    assert!(
-        recall["value"].as_f64() > recall["controls"]["popularity"].as_f64().map(|control| control + 0.15),
-        "{recall}"
-    );
+    assert!(recall["value"].as_f64().unwrap() > recall["controls"]["popularity"].as_f64().unwrap() + 0.15, "{recall}");
     let evaluation = kitchen.json("eval run");
     assert_eq!((&evaluation["scores"], &evaluation["computed"]), (&trained["scores"], &json!(true)));
 
     kitchen.json("export run --out model");
-    let names = "LICENSE README.md config.json model.safetensors release_policy.json training_manifest.json training_verification.json";
+    let names = "LICENSE README.md config.json model.safetensors release_policy.json training_manifest.json \
+                 training_verification.json";
     assert_eq!(kitchen.files("model").join(" "), names);
     assert!(kitchen.read("model/README.md").contains("Trained on generated recipes"));
     assert!(kitchen.run(0, "eval model")[0].contains("generated cases"));
@@ -49,7 +47,8 @@ fn a_seed_fixes_the_weights_and_other_weights_fail_the_check() {
         kitchen.train_predictor(run, &format!("seed = {seed}"));
         std::fs::read(kitchen.path(run).join("model.safetensors")).unwrap()
     };
-    let (first, other) = (weights("first", 1), weights("other", 2));
+    let first = weights("first", 1);
+    let other = weights("other", 2);
     assert!(first == weights("again", 1) && first != other);
     kitchen.json("export first --out model");
     kitchen.write("model/model.safetensors", &other);
@@ -136,6 +135,7 @@ pub fn assert_resumes(kitchen: &Kitchen, declaration: &str, stages: usize, weigh
     assert_eq!(kitchen.run(0, &train("killed"))[1].matches("carrying on from step").count(), stages);
     let weights = |run: &str| std::fs::read(kitchen.path(run).join(weights)).unwrap();
     assert!(weights("killed") == weights("whole"));
+    assert!(!whole["passes"].as_array().unwrap().is_empty());
     assert_eq!(kitchen.read_json("killed/training_manifest.json")["passes"], whole["passes"]);
     assert_eq!(count_starting(kitchen, ".checkpoint"), 0);
 }
@@ -159,7 +159,7 @@ fn one_layer_and_the_reference_protocol_both_learn() {
         kitchen.write("small.toml", format!("{common}\n{settings}"));
         let scores = &kitchen.json(&format!("train small.toml --corpus corpus --out {out} --device cpu"))["scores"];
         assert_eq!(scores[2]["metric"], "recall@10 non-staple");
-        assert!(scores[2]["n"].as_u64() < scores[0]["n"].as_u64());
+        assert!(scores[2]["n"].as_u64().unwrap() < scores[0]["n"].as_u64().unwrap());
         assert!(
             scores[0]["value"].as_f64().unwrap() > scores[0]["controls"]["popularity"].as_f64().unwrap() + 0.1,
             "{scores}"

@@ -36,7 +36,7 @@ fn training_covers_every_record_and_a_seed_fixes_the_weights() {
             passes.len() == 16
                 && passes.iter().all(|pass| pass["unique_recipes"] == kept && pass["optimizer_steps"] == 5)
         );
-        assert!(passes[7]["loss"].as_f64() < passes[0]["loss"].as_f64(), "{passes:?}");
+        assert!(passes[7]["loss"].as_f64().unwrap() < passes[0]["loss"].as_f64().unwrap(), "{passes:?}");
         assert_eq!(trained.0["parameters"], 705);
     }
 }
@@ -48,7 +48,8 @@ fn a_policy_that_shows_no_gain_is_not_selected() {
     let find = "recipe find --corpus corpus --ranker run --ingredients egg flour butter sugar --max-missing any";
     assert_eq!(kitchen.json(find)["ranking"], "heuristic");
     let learned = kitchen.json(&format!("{find} --policy reinforce"));
-    assert!(learned["ranking"] == "reinforce" && learned["recipes"] != kitchen.json(find)["recipes"]);
+    assert_eq!(learned["ranking"], "reinforce");
+    assert_ne!(learned["recipes"].as_array().unwrap(), kitchen.json(find)["recipes"].as_array().unwrap());
 
     let config = "run/recipe_policies/reinforce/recipe_ranker_config.json";
     kitchen.write(config, kitchen.read(config).replace("\"jaccard\"", "\"dice\""));
@@ -70,7 +71,8 @@ fn recipe_search_adds_nine_files_and_leaves_the_model_as_released() {
 
     kitchen.json("export model ranker --out search");
     assert_eq!(kitchen.files("search").len(), 16);
-    let (release, evidence) = (kitchen.manifest("search", "recipe-search", "v2"), "search/recipe_evaluation.json");
+    let release = kitchen.manifest("search", "recipe-search", "v2");
+    let evidence = "search/recipe_evaluation.json";
     let sound = kitchen.read(evidence);
     for (leak, saying) in [
         (json!({ "worst": [{ "title": "Soup" }] }), "/worst/0/title is a key for private data"),
@@ -90,7 +92,9 @@ fn recipe_search_adds_nine_files_and_leaves_the_model_as_released() {
             "recipe find --corpus corpus --ranker {ranker} --policy supervised --ingredients egg milk --max-missing 9"
         ))
     };
-    assert_eq!(find("cook/recipes")["recipes"], find("ranker")["recipes"]);
+    let published = find("cook/recipes");
+    assert!(!published["recipes"].as_array().unwrap().is_empty());
+    assert_eq!(published["recipes"], find("ranker")["recipes"]);
     assert_eq!(kitchen.json("recipe check cook/recipes --revision v2")["checks"].as_array().unwrap().len(), 5);
     kitchen.write("search/recipe_search_config.json", r#"{"selected_policy": "supervised"}"#);
     kitchen.fails(1, "recipe check search", "0 of 64 feature vectors");

@@ -42,14 +42,16 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     let kitchen = Kitchen::with_starter(600);
     let trained = kitchen.json("train tagger --corpus corpus --out run --device cpu");
     let jaccard = &trained["scores"][0];
-    assert!(jaccard["value"].as_f64() > Some(0.9) && jaccard["controls"]["commonest 12"].as_f64() < Some(0.3));
+    assert!(jaccard["value"].as_f64().unwrap() > 0.9 && jaccard["controls"]["commonest 12"].as_f64().unwrap() < 0.3);
     assert_eq!(kitchen.json("eval run")["scores"][0], *jaccard);
     kitchen.release_as("run", "acme/tagger");
 
     let cases: Vec<Value> = kitchen.read("run/cases/test.jsonl").lines().map(|it| it.parse().unwrap()).collect();
     let tagged = kitchen.json("recipe tag run/cases/test.jsonl --model acme/tagger");
     let pairs = || cases.iter().zip(tagged.as_array().unwrap());
-    assert!(pairs().count() == cases.len() && pairs().all(|(case, item)| case["title"] == item["title"]));
+    assert!(
+        pairs().count() == cases.len() && pairs().all(|(case, item)| item["title"] == case["title"].as_str().unwrap())
+    );
     let overlap = |(case, item)| {
         let chosen = [tags(item), withheld(item)].concat();
         let shared = chosen.iter().filter(|tag| tags(case).contains(tag)).count();
@@ -62,7 +64,8 @@ fn a_tagger_beats_its_control_and_tags_from_the_hub_in_input_order() {
     // The same recipe from a spreadsheet, with tags that must play no part.
     let cell =
         |key: &str| Vec::from_iter(cases[0][key].as_array().unwrap().iter().map(|it| it.as_str().unwrap())).join("\n");
-    let (title, minutes) = (&cases[0]["title"], &cases[0]["total_minutes"]);
+    let title = &cases[0]["title"];
+    let minutes = &cases[0]["total_minutes"];
     let row = format!("{title};{minutes};\"{}\";\"{}\";wrong", cell("ingredients"), cell("instructions"));
     kitchen.write("mine.csv", format!("\u{feff}My recipes\r\n\r\nNAME;Minutes;Ingredients;Steps;Tags\r\n{row}\r\n"));
     assert_eq!(kitchen.json("recipe tag mine.csv --model run"), json!([tagged[0]]));
@@ -90,12 +93,12 @@ fn validation_picks_among_the_forms() {
     let scores = train("run", "forms = ['direct', 'frequency']\ndirect = { ridge = 1000.0, epochs = 1 }");
     assert_eq!((&scores[2]["cases"], &scores[2]["metric"]), (&json!("validation"), &json!("jaccard, frequency")));
     assert!(
-        scores[0]["value"].as_f64() > Some(0.8) && scores[2]["controls"]["direct"].as_f64() < Some(0.6),
+        scores[0]["value"].as_f64().unwrap() > 0.8 && scores[2]["controls"]["direct"].as_f64().unwrap() < 0.6,
         "{scores}"
     );
     kitchen.release_as("run", "acme/tagger");
     assert!(kitchen.read("package/README.md").contains("A T5 writes the tags"));
-    assert!(train("other", "forms = ['alphabetical']")[0]["value"].as_f64() > Some(0.8));
+    assert!(train("other", "forms = ['alphabetical']")[0]["value"].as_f64().unwrap() > 0.8);
 }
 
 #[test]

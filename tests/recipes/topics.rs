@@ -60,18 +60,20 @@ fn topics_are_scored_packaged_released_and_used_by_name() {
     let scores = trained["scores"].as_array().unwrap();
     let metrics: Vec<_> = scores.iter().map(|score| score["metric"].as_str().unwrap()).collect();
     assert_eq!(metrics, ["tag nDCG@10", "tag-pair nDCG@10", "ingredients nDCG@10"]);
-    assert!(scores[2]["value"].as_f64() > scores[2]["controls"]["fts5"].as_f64(), "{}", scores[2]);
+    assert!(scores[2]["value"].as_f64().unwrap() > scores[2]["controls"]["fts5"].as_f64().unwrap(), "{}", scores[2]);
     assert!(
-        scores[2]["controls"]["fts5"].as_f64() > Some(0.5) && scores[2]["controls"].as_object().unwrap().len() == 3
+        scores[2]["controls"]["fts5"].as_f64().unwrap() > 0.5 && scores[2]["controls"].as_object().unwrap().len() == 3
     );
     let evaluation = kitchen.json("eval run");
     assert_eq!((&evaluation["scores"], &evaluation["computed"]), (&trained["scores"], &json!(true)));
 
     kitchen.json("export run --out model");
     assert_eq!(kitchen.files("model").len(), 7);
-    let (config, package) = (kitchen.read_json("model/config.json"), kitchen.files("model"));
+    let config = kitchen.read_json("model/config.json");
+    let package = kitchen.files("model");
     let validation = config["validation"].as_object().unwrap();
-    assert!(validation.values().all(|it| it.as_f64() <= validation[config["ranking"].as_str().unwrap()].as_f64()));
+    let selected = validation[config["ranking"].as_str().unwrap()].as_f64().unwrap();
+    assert!(validation.values().all(|it| it.as_f64().unwrap() <= selected));
     let first: Value = serde_json::from_str(kitchen.read("starter.jsonl").lines().next().unwrap()).unwrap();
     for text in [&first["title"], &first["instructions"][0]].map(|text| text.as_str().unwrap()) {
         let holds = |file| String::from_utf8_lossy(&fs::read(kitchen.path("model").join(file)).unwrap()).contains(text);
@@ -143,9 +145,12 @@ fn topics_are_listed_and_browsed_by_name() {
 #[test]
 fn an_index_is_kept_until_it_is_damaged_or_stale() {
     let kitchen = cookbook();
-    let (expected, path) = (search(&kitchen, "chicken")["recipes"].take(), indexes(&kitchen).remove(0));
-    let (whole, written) = (fs::read(&path).unwrap(), || path.metadata().unwrap().modified().unwrap());
+    let expected = search(&kitchen, "chicken")["recipes"].take();
+    let path = indexes(&kitchen).remove(0);
+    let whole = fs::read(&path).unwrap();
+    let written = || path.metadata().unwrap().modified().unwrap();
     let first = written();
+    assert!(!expected.as_array().unwrap().is_empty());
     assert!(search(&kitchen, "chicken")["recipes"] == expected && written() == first);
 
     let flipped = (0..whole.len()).step_by(whole.len() / 40).map(|start| {
@@ -164,7 +169,7 @@ fn an_index_is_kept_until_it_is_damaged_or_stale() {
         fs::remove_dir_all(kitchen.path("corpus")).unwrap();
         build(&kitchen, "corpus", &[["Beef", "beef,onion", step]]);
         assert_eq!(titles(&search(&kitchen, "braised")).len(), found);
-        kitchen.read_json("corpus/corpus.json")["records_sha256"].take()
+        kitchen.read_json("corpus/corpus.json")["records_sha256"].as_str().unwrap().to_owned()
     });
     assert_eq!(digests[0], digests[1]);
 
@@ -185,8 +190,9 @@ fn a_seed_fixes_the_weights_and_a_damaged_package_is_refused() {
         train_on_all(&kitchen, run, settings);
         fs::read(kitchen.path(run).join("model.safetensors")).unwrap()
     };
-    let (first, other, smaller) =
-        (weights("first", ""), weights("other", "seed = 1"), weights("few", "topics = 3\nmax_epochs = 1"));
+    let first = weights("first", "");
+    let other = weights("other", "seed = 1");
+    let smaller = weights("few", "topics = 3\nmax_epochs = 1");
     assert!(first == weights("again", "") && first != other);
     kitchen.fails(1, "eval first", "no quality score");
     kitchen.json("export first --out run");
@@ -318,7 +324,7 @@ fn a_query_rules_foods_out_in_any_usual_form() {
     kitchen.fails(2, &format!("{ask} nut-free"), "0 words");
 
     let by_finder = kitchen.json("recipe find --corpus corpus --ingredients walnuts --must-use walnuts");
-    assert_eq!(search(&kitchen, "walnut")["recipes"][0]["id"], by_finder["recipes"][0]["id"]);
+    assert_eq!(search(&kitchen, "walnut")["recipes"][0]["id"], by_finder["recipes"][0]["id"].as_u64().unwrap());
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn a_corpus_with_other_steps_takes_over_no_checkpoint_and_no_finished_run() {
     kitchen.write("new.jsonl", kitchen.read("old.jsonl").replace("the ", "that "));
     let [old, new] = ["old", "new"].map(|name| {
         kitchen.json(&format!("corpus build {name}.jsonl --out {name}"));
-        kitchen.read_json(&format!("{name}/corpus.json"))["records_sha256"].take()
+        kitchen.read_json(&format!("{name}/corpus.json"))["records_sha256"].as_str().unwrap().to_owned()
     });
     assert_eq!(old, new);
     kitchen.write("saved.toml", format!("checkpoint_seconds = 0\n{}", SMALL.replace("= 20", "= 1")));

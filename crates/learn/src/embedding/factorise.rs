@@ -79,5 +79,6 @@ fn ridge_shrinks_the_slope_and_not_the_intercept() {
     let inputs = Matrix::from_fn(3, 1, |row, _| row as f32 + 4.0);
     let targets = Matrix::from_fn(3, 1, |row, _| 2.0 * row as f32 + 8.0);
     let fitted = regress(&inputs, &targets, 2.0).unwrap();
+    assert_eq!(fitted.values.len(), 3);
     assert!(fitted.values.iter().zip([9.0, 10.0, 11.0]).all(|(fitted, wanted)| (fitted - wanted).abs() < 1e-5));
 }

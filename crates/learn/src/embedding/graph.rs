@@ -98,6 +98,6 @@ fn rare_and_repelling_pairs_are_no_edges() {
     let graph = Graph::count(&records, 6);
     let edges: Vec<_> = graph.edges().collect();
     assert!(matches!(edges[..], [(0, 1, npmi)] if (npmi - (25f32 / 3.0).ln() / 12.5f32.ln()).abs() < 1e-6));
-    assert!(graph.npmi(0, 2) > Some(0.0) && graph.npmi(3, 4) < Some(LEAST_NPMI));
+    assert!(graph.npmi(0, 2).unwrap() > 0.0 && graph.npmi(3, 4).unwrap() < LEAST_NPMI);
     assert_eq!([graph.npmi(1, 2), graph.npmi(0, 5)], [Some(-1.0), None]);
 }

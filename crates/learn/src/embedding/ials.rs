@@ -80,6 +80,7 @@ fn the_shortcut_solves_the_normal_equations() {
     let lists = [vec![3], vec![0, 4, 11], (1..9).collect()];
     let short = fit_short(&lists, &fixed, 0.05).unwrap();
     let long = fit_long(&lists, &fixed, 0.05).unwrap();
+    assert_eq!(short.values.len(), long.values.len());
     assert!(long.values.iter().any(|value| value.abs() > 0.1));
     assert!(short.plus(-1.0, &long).values.iter().all(|gap| gap.abs() < 1e-3));
 }

@@ -94,5 +94,6 @@ fn the_loss_and_its_gradient_are_those_of_the_plain_form() {
         let banned = logits + floats(vec![0.0, 0.0, RULED_OUT, 0.0], [1, 4], &device);
         -(burn::tensor::activation::log_softmax(banned, 1) * floats(vec![0.5, 0.0, 0.0, 0.5], [1, 4], &device)).sum()
     });
+    assert_eq!([ours.len(), plain.len()], [5, 5]);
     assert!(ours.iter().zip(&plain).all(|(ours, plain)| (ours - plain).abs() < 1e-5), "{ours:?} {plain:?}");
 }

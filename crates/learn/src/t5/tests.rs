@@ -13,8 +13,11 @@ fn small(device: &Device) -> T5 {
 
 #[track_caller]
 fn assert_near(ours: &[f32], theirs: &[f32]) {
-    let gap = ours.iter().zip(theirs).map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max);
-    assert!(ours.len() == theirs.len() && gap < 1e-3, "{gap}");
+    assert_eq!(ours.len(), theirs.len());
+    // Each by itself, because a maximum of the gaps would pass over a NaN.
+    for (ours, theirs) in ours.iter().zip(theirs) {
+        assert!((ours - theirs).abs() < 1e-3, "{ours} is not {theirs}");
+    }
 }
 
 #[test]

@@ -128,6 +128,7 @@ fn the_weights_are_those_of_the_normal_equations() {
         .plus_diagonal(0.7)
         .solve(&Matrix::from_fn(6, 70, |feature, tag| moment(feature, tag).sum()))
         .unwrap();
+    assert_eq!(ours.values.len(), exact.values.len());
     assert!(ours.values.iter().zip(&exact.values).all(|(ours, exact)| (ours - exact).abs() < 0.02));
     assert!(exact.values.iter().any(|exact| exact.abs() > 0.2));
 }
