@@ -7,7 +7,7 @@ use burn::tensor::activation::softmax;
 use burn::tensor::{Distribution, module};
 use rand::{RngExt, SeedableRng};
 
-use crate::Random;
+use crate::random::Random;
 
 /// Draws first weights on the host, so that every device starts from the same ones.
 pub struct Init<'a> {
@@ -33,18 +33,18 @@ impl Init<'_> {
         Dense { weight: self.uniform([outputs, inputs], bound), bias: self.uniform([outputs], bound) }
     }
 
-    pub fn norm(&self, size: usize) -> Norm {
-        Norm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
+    pub fn norm(&self, size: usize) -> LayerNorm {
+        LayerNorm { weight: self.constant(size, 1.0), bias: self.constant(size, 0.0) }
     }
 }
 
-/// Dropout. On the CPU its masks come from a generator of ours, so that they are the same whichever core asks first.
-pub struct Noise {
+/// On the CPU its masks come from a generator of ours, so that they are the same whichever core asks first.
+pub struct Dropout {
     rate: f64,
     rng: Random,
 }
 
-impl Noise {
+impl Dropout {
     pub fn new(rate: f64, rng: Random) -> Self {
         Self { rate, rng }
     }
@@ -53,15 +53,17 @@ impl Noise {
         Self::new(0.0, Random::seed_from_u64(0))
     }
 
-    pub fn drop<const D: usize>(&mut self, x: Tensor<D>) -> Tensor<D> {
+    pub fn apply<const D: usize>(&mut self, x: Tensor<D>) -> Tensor<D> {
         if self.rate == 0.0 {
             return x;
         }
-        let (device, scale) = (x.device(), (1.0 - self.rate).recip() as f32);
+        let device = x.device();
+        let scale = (1.0 - self.rate).recip() as f32;
         if device != Device::flex() {
             return x.random_like(Distribution::Bernoulli(1.0 - self.rate)) * scale * x;
         }
-        let (mut draws, cut) = (vec![0u16; x.shape().num_elements()], (self.rate * 65_536.0) as u16);
+        let mut draws = vec![0u16; x.shape().num_elements()];
+        let cut = (self.rate * 65_536.0) as u16;
         self.rng.fill(&mut draws[..]);
         floats(draws.into_iter().map(|draw| if draw < cut { 0.0 } else { scale }).collect(), x.dims(), &device) * x
     }
@@ -85,12 +87,12 @@ impl Dense {
 }
 
 #[derive(Module, Debug)]
-pub struct Norm {
+pub struct LayerNorm {
     weight: Param<Tensor<1>>,
     bias: Param<Tensor<1>>,
 }
 
-impl Norm {
+impl LayerNorm {
     pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
         module::layer_norm(x, self.weight.val(), Some(self.bias.val()), 1e-5)
     }
@@ -100,14 +102,17 @@ impl Norm {
 /// `bans` added. A row's shares sum to 1.
 pub fn cross_entropy(logits: Tensor<2>, bans: Option<Tensor<2>>, ids: Tensor<2, Int>, shares: Tensor<2>) -> Tensor<1> {
     // The gradient is known, probabilities less shares, so the softmax stays out of the graph and runs fused.
-    let values =
-        bans.into_iter().fold(logits.clone().inner(), |values, bans| values.scatter(1, ids.clone(), bans, Add));
+    let mut values = logits.clone().inner();
+    if let Some(bans) = bans {
+        values = values.scatter(1, ids.clone(), bans, Add);
+    }
     let probabilities = softmax(values, 1);
     let loss = -((probabilities.clone().gather(1, ids.clone()) + 1e-30).log() * shares.clone()).sum();
     if !logits.device().is_autodiff() {
         return loss;
     }
     let slope = (logits * Tensor::from_inner(probabilities.scatter(1, ids, -shares, Add))).sum();
+    // This has the value of `loss` and the gradient of `slope`.
     slope.clone() - slope.detach() + Tensor::from_inner(loss)
 }
 

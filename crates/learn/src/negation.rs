@@ -1,7 +1,9 @@
-//! Parts what a query or a tag asks for from what it rules out: "cookies without nuts", "peanut-free", "vegan".
+//! Separates what a query or a tag asks for from what it rules out: "cookies without nuts", "peanut-free", "vegan".
 
 use docket_corpus::{Foods, stems};
 use rustc_hash::FxHashSet;
+
+use crate::text::split_words;
 
 /// Words or pairs of words, with commas between.
 type List = &'static str;
@@ -47,15 +49,15 @@ const DIETS: [(&str, &str); 7] = [
 const LONGEST_NAME: usize = 4;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Wishes {
+pub struct ParsedQuery {
     /// The phrases, less all that they rule out. A diet stays, as recipes that name it suit it best.
     pub wanted: Vec<String>,
     /// Foods, groups and diets, for [`Foods::exclusion`].
     pub unwanted: Vec<String>,
 }
 
-impl Wishes {
-    /// A form may run over several phrases, since a shell parts words that are not quoted.
+impl ParsedQuery {
+    /// A form may run over several phrases, since a shell splits words that are not quoted.
     pub fn read(phrases: &[String], foods: &Foods) -> Self {
         let words = words(phrases, foods);
         let mut parser = Parser { foods, rest: &words, wanted: Vec::new(), unwanted: Vec::new() };
@@ -92,7 +94,7 @@ fn words(phrases: &[String], foods: &Foods) -> Vec<Word> {
     let parts = phrases.iter().flat_map(|phrase| phrase.split_inclusive([',', ';']));
     for (phrase, part) in parts.enumerate() {
         let spelt_out = part.replace("w/o", "without").replace('/', " or ").replace('&', " and ");
-        for typed in spelt_out.split_whitespace().flat_map(|piece| parted(piece, foods)) {
+        for typed in spelt_out.split_whitespace().flat_map(|piece| split_affixes(piece, foods)) {
             let lowercase = typed.to_lowercase().replace(['\'', '’'], "");
             words.push(Word { typed, lowercase, phrase, follows_comma });
             follows_comma = false;
@@ -103,12 +105,12 @@ fn words(phrases: &[String], foods: &Foods) -> Vec<Word> {
 }
 
 /// The words in a piece of text with no spaces. "-nuts", "eggless", "glutenfree" and "nondairy" are taken apart.
-fn parted(piece: &str, foods: &Foods) -> Vec<String> {
+fn split_affixes(piece: &str, foods: &Foods) -> Vec<String> {
     let mut words = Vec::new();
     if piece.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
         words.push("minus".to_owned());
     }
-    for word in crate::topics::written(piece) {
+    for word in split_words(piece) {
         let lowercase = word.to_lowercase();
         let is_food = |stem: &&str| !lists(NOT_FOODS, stem) && foods.knows(stem);
         let before_suffix = SUFFIXES.split(", ").find_map(|suffix| lowercase.strip_suffix(suffix));
@@ -214,7 +216,7 @@ impl Parser<'_> {
         self.longest_name((0..words.len()).rev().map(|start| &words[start..]))
     }
 
-    /// "Without nuts, eggs or peanut butter". A word that is no known food goes to the exclusion too, which may query it.
+    /// "Without nuts, eggs or peanut butter". An unknown word is ruled out too, so that a typo is reported.
     fn rule_out_clause(&mut self) {
         loop {
             while self.skip(PADDING) || self.skip(CONJUNCTIONS) {}

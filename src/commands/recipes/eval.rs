@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use docket_base::Result;
 use docket_base::progress::counted;
-use docket_learn::leaderboard::{Contestant, Course, holds_vectors};
-use docket_learn::{Evaluation, Manifest, evaluate, score_line};
+use docket_learn::leaderboard::{EvalSet, holds_vectors, load_entry};
+use docket_learn::{Evaluation, TrainingManifest, evaluate, score_line};
 use serde_json::json;
 
 use super::inputs::Located;
@@ -63,19 +63,20 @@ impl Args {
         if self.like.is_none() && !self.subgroups && !holds_vectors(path) {
             return evaluate(path, cases.as_deref());
         }
-        let (name, like) = (self.model.to_string_lossy(), self.like.as_ref().map(|run| context.input(run)));
-        let (model, course) = if let Some(run) = like {
-            Manifest::read(&run)?;
-            let course = Course::new(&Contestant::load(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
-            (Contestant::load(&name, path, Some(&course.vocabulary))?, course)
+        let name = self.model.to_string_lossy();
+        let like = self.like.as_ref().map(|run| context.input(run));
+        let (model, eval_set) = if let Some(run) = like {
+            TrainingManifest::read(&run)?;
+            let eval_set = EvalSet::new(&load_entry(&run.to_string_lossy(), &run, None)?, &run, cases.as_slice())?;
+            (load_entry(&name, path, Some(&eval_set.vocabulary))?, eval_set)
         } else {
-            let model = Contestant::load(&name, path, None)?;
-            let course = Course::new(&model, path, cases.as_slice())?;
-            (model, course)
+            let model = load_entry(&name, path, None)?;
+            let eval_set = EvalSet::new(&model, path, cases.as_slice())?;
+            (model, eval_set)
         };
-        if let Some(gaps) = model.gaps(&course.vocabulary) {
+        if let Some(gaps) = model.gaps(&eval_set.vocabulary) {
             report::note(&gaps);
         }
-        course.evaluate(&model, self.subgroups)
+        eval_set.evaluate(&model, self.subgroups)
     }
 }

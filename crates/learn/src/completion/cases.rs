@@ -9,8 +9,8 @@ use rand::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Random;
-use crate::run::Job;
+use crate::random::Random;
+use crate::training::Job;
 
 /// A run's held-out cases. They are never exported.
 const CASES: &str = "cases";
@@ -18,7 +18,7 @@ const TEST_SETS: [&str; 2] = ["test", "test-two-given"];
 const MOST_CASES: usize = 20_000;
 
 /// A target and its context.
-pub(crate) type Known = (Ingredient, Vec<Ingredient>);
+pub(crate) type EncodedCase = (Ingredient, Vec<Ingredient>);
 
 /// One line of a file of cases.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -41,7 +41,7 @@ pub(crate) fn test_files(folder: &Path) -> [PathBuf; 2] {
 }
 
 /// Hides one ingredient of each of up to `most` recipes of a split.
-pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<Known> {
+pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<EncodedCase> {
     // One seed for every run, so that models of a corpus meet the same cases.
     let mut rng = Random::seed_from_u64(0);
     let rows: Vec<_> =
@@ -57,7 +57,8 @@ pub(crate) fn draw(job: &Job, sets: &Sets, split: Split, most: usize) -> Vec<Kno
 /// Saves the held-out cases in the run. False if there are no test cases.
 pub(crate) fn save_cases(job: &Job, sets: &Sets) -> Result<bool> {
     let save = |name: &str, split: Split, most_shown: usize| {
-        let (cases, mut lines) = (draw(job, sets, split, MOST_CASES), String::new());
+        let cases = draw(job, sets, split, MOST_CASES);
+        let mut lines = String::new();
         let named = |&id: &Ingredient| job.corpus.vocabulary.name(id).to_owned();
         for (target, context) in &cases {
             let case = Case { context: context.iter().take(most_shown).map(named).collect(), target: named(target) };
@@ -70,7 +71,7 @@ pub(crate) fn save_cases(job: &Job, sets: &Sets) -> Result<bool> {
 }
 
 /// The cases whose names are all in the vocabulary, shortest first, and the number of all.
-pub(super) fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<Known>, usize)> {
+pub(super) fn read_cases(path: &Path, vocabulary: &Vocabulary) -> Result<(Vec<EncodedCase>, usize)> {
     let cases = json_lines::<Case>(path, r#"{"context": ["egg", "flour"], "target": "milk"}"#)?;
     let mut known = Vec::new();
     for (line, case) in &cases {

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::random::DEFAULT_SEED;
+
 const MINILM: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,7 +46,11 @@ impl Model {
 
     /// Every setting that the model takes, with its default.
     fn defaults(self) -> Value {
-        let walking = |walks: usize| json!({ "dimension": 300, "epochs": 20, "walks": walks, "batch_size": 524_288, "learning_rate": 0.01 });
+        let walking = |walks: usize| {
+            json!({
+                "dimension": 300, "epochs": 20, "walks": walks, "batch_size": 524_288, "learning_rate": 0.01,
+            })
+        };
         match self {
             Self::SvdPpmi | Self::Sgc | Self::Concat | Self::ChemSvd => json!({ "dimension": 300 }),
             Self::Ease => json!({ "dimension": 300, "ridge": 250.0 }),
@@ -68,7 +74,7 @@ pub struct Declaration {
     #[serde(default)]
     version: VersionOne,
     pub model: Model,
-    #[serde(default = "usual_seed")]
+    #[serde(default = "default_seed")]
     pub(super) seed: u32,
     /// Train on the training split alone. If false, every record trains and the model gets no score.
     #[serde(default = "yes")]
@@ -104,8 +110,8 @@ pub struct Declaration {
     pub(super) chemistry_sha256: Option<Sha256>,
 }
 
-fn usual_seed() -> u32 {
-    42
+fn default_seed() -> u32 {
+    DEFAULT_SEED
 }
 
 fn yes() -> bool {
@@ -119,7 +125,8 @@ impl Document for Declaration {
 impl Declaration {
     pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
         let declared: Self = document::parse_toml(text, origin)?;
-        let (model, given) = (declared.model, json!(declared));
+        let model = declared.model;
+        let given = json!(declared);
         let defaults = model.defaults();
         let takes = |key: &str| {
             ["version", "model", "seed", "hold_out"].contains(&key)
@@ -143,7 +150,9 @@ impl Declaration {
 
     fn filled(model: Model, given: &Value) -> Self {
         let mut settings = model.defaults();
-        keys(given).for_each(|key| settings[key] = given[key].clone());
+        for key in keys(given) {
+            settings[key] = given[key].clone();
+        }
         serde_json::from_value(settings).expect("these are a declaration's own settings")
     }
 

@@ -7,8 +7,8 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use super::graph::Graph;
-use crate::Random;
 use crate::matrix::{Matrix, product};
+use crate::random::Random;
 
 #[derive(Clone, Copy)]
 pub struct Schedule {
@@ -23,14 +23,14 @@ pub fn sigmoid(x: f32) -> f32 {
 }
 
 /// Parameters, and what their optimiser remembers.
-pub struct Table {
+pub struct Parameters {
     pub values: Matrix,
     means: Vec<f32>,
     squares: Vec<f32>,
     steps: i32,
 }
 
-impl Table {
+impl Parameters {
     pub fn new(values: Matrix) -> Self {
         let zeros = vec![0.0; values.values.len()];
         Self { values, means: zeros.clone(), squares: zeros, steps: 0 }
@@ -64,19 +64,22 @@ impl Table {
 pub fn gradients(left: &Matrix, right: &Matrix, slope: impl Fn(usize, usize, f32) -> f32 + Sync) -> [Matrix; 3] {
     let mut slopes = left.dots(right);
     slopes.values.par_chunks_mut(right.rows).enumerate().for_each(|(row, dots)| {
-        dots.iter_mut().enumerate().for_each(|(column, dot)| *dot = slope(row, column, *dot));
+        for (column, dot) in dots.iter_mut().enumerate() {
+            *dot = slope(row, column, *dot);
+        }
     });
     let tensor = slopes.tensor();
     [slopes, product(tensor.clone(), right.tensor()), product(tensor.transpose(), left.tensor())]
 }
 
 pub fn glove(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
-    let (size, counts, Schedule { dimension, learning_rate: rate, .. }) =
-        (graph.size(), graph.edge_counts(), *schedule);
+    let size = graph.size();
+    let counts = graph.edge_counts();
+    let Schedule { dimension, learning_rate: rate, .. } = *schedule;
     let logs = Matrix::from_fn(size, size, |a, b| counts[[a, b]].max(1.0).ln());
     let weights = Matrix::from_fn(size, size, |a, b| (counts[[a, b]] / 100.0).powf(0.75).min(1.0));
-    let [mut words, mut contexts] = [(); 2].map(|()| Table::uniform(size, dimension, 0.5 / dimension as f64, rng));
-    let [mut word_biases, mut context_biases] = [(); 2].map(|()| Table::new(Matrix::zeros(size, 1)));
+    let [mut words, mut contexts] = [(); 2].map(|()| Parameters::uniform(size, dimension, 0.5 / dimension as f64, rng));
+    let [mut word_biases, mut context_biases] = [(); 2].map(|()| Parameters::new(Matrix::zeros(size, 1)));
     for _ in progress::steps("glove", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         let [slopes, for_words, for_contexts] = gradients(&words.values, &contexts.values, |a, b, dot| {
             weights[[a, b]] * (dot + word_biases.values[[a, 0]] + context_biases.values[[b, 0]] - logs[[a, b]])
@@ -92,17 +95,19 @@ pub fn glove(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
 /// Each edge's far end should outrank a random node, in vectors that are smoothed over up to three hops.
 pub fn lightgcn(graph: &Graph, schedule: &Schedule, rng: &mut Random) -> Matrix {
     const PENALTY: f32 = 1e-5;
-    let (size, hop) = (graph.size(), graph.smoothing());
+    let size = graph.size();
+    let hop = graph.smoothing();
     let hops = (1..3).fold(hop.clone().plus_diagonal(1.0), |sum, _| hop.times(&sum).plus_diagonal(1.0));
     let mixing = hops.tensor() / 4.0;
     let spread = Distribution::Normal(0.0, (schedule.dimension as f64).sqrt().recip());
-    let mut table = Table::new(Matrix::random(size, schedule.dimension, spread, rng));
+    let mut table = Parameters::new(Matrix::random(size, schedule.dimension, spread, rng));
     let mut edges: Vec<_> = graph.edges().collect();
     for _ in progress::steps("lightgcn", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         edges.shuffle(rng);
         for batch in edges.chunks(schedule.batch_size) {
             let smoothed = product(mixing.clone(), table.values.tensor());
-            let (dots, mut slopes) = (smoothed.dots(&smoothed), Matrix::zeros(size, size));
+            let dots = smoothed.dots(&smoothed);
+            let mut slopes = Matrix::zeros(size, size);
             for &(anchor, near, _) in batch {
                 let far = rng.random_range(0..size);
                 let slope = sigmoid(dots[[anchor, far]] - dots[[anchor, near]]);

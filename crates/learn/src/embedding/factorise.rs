@@ -38,7 +38,9 @@ pub fn sgc(graph: &Graph, dimension: usize) -> Result<Matrix> {
 /// A row for each of `size` ingredients, in which rarer compounds weigh more.
 pub fn compound_profiles(chemistry: &Chemistry, size: usize) -> Matrix {
     let mut holders = Matrix::zeros(chemistry.compounds.len(), size);
-    chemistry.pairs().for_each(|(ingredient, compound)| holders[[compound, ingredient]] = 1.0);
+    for (ingredient, compound) in chemistry.pairs() {
+        holders[[compound, ingredient]] = 1.0;
+    }
     let weights: Vec<_> = holders.row_sums().iter().map(|count| (size as f32 / count).ln_1p()).collect();
     Matrix::from_fn(size, holders.rows, |ingredient, compound| holders[[compound, ingredient]] * weights[compound])
 }
@@ -59,7 +61,8 @@ pub fn concat(one: Matrix, other: Matrix, dimension: usize) -> Result<Matrix> {
 
 /// `base`, beside the part of `other` that it does not explain.
 pub fn residual(base: Matrix, other: Matrix, ridge: f32, dimension: usize) -> Result<Matrix> {
-    let (base, other) = (base.unit(), other.unit());
+    let base = base.unit();
+    let other = other.unit();
     let explained = regress(&base, &other, ridge)?;
     concat(base, other.plus(-1.0, &explained), dimension)
 }
@@ -76,5 +79,6 @@ fn ridge_shrinks_the_slope_and_not_the_intercept() {
     let inputs = Matrix::from_fn(3, 1, |row, _| row as f32 + 4.0);
     let targets = Matrix::from_fn(3, 1, |row, _| 2.0 * row as f32 + 8.0);
     let fitted = regress(&inputs, &targets, 2.0).unwrap();
+    assert_eq!(fitted.values.len(), 3);
     assert!(fitted.values.iter().zip([9.0, 10.0, 11.0]).all(|(fitted, wanted)| (fitted - wanted).abs() < 1e-5));
 }

@@ -8,19 +8,19 @@ use docket_search::Ingredient;
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 
-use super::descent::{Schedule, Table, gradients, sigmoid};
+use super::descent::{Parameters, Schedule, gradients, sigmoid};
 use super::graph::Graph;
-use crate::Random;
 use crate::matrix::Matrix;
+use crate::random::Random;
 
 const NEGATIVES: f32 = 5.0;
 const WALK: usize = 50;
 const WINDOW: usize = 7;
 
 /// A weighted graph to walk on.
-pub struct Paths(Vec<Option<(Vec<u16>, WeightedIndex<f32>)>>);
+pub struct WalkGraph(Vec<Option<(Vec<u16>, WeightedIndex<f32>)>>);
 
-impl Paths {
+impl WalkGraph {
     /// Each of `edges` leads both ways.
     fn new(nodes: usize, edges: impl Iterator<Item = (usize, usize, f32)>) -> Self {
         let mut lists = vec![(Vec::new(), Vec::new()); nodes];
@@ -33,7 +33,8 @@ impl Paths {
 
     /// With `chemistry`, compounds are further nodes, and an average edge between ingredients weighs ten of theirs.
     pub fn through(graph: &Graph, chemistry: Option<&Chemistry>) -> Self {
-        let (size, weights) = (graph.size(), graph.weights());
+        let size = graph.size();
+        let weights = graph.weights();
         let scale = 20.0 * graph.edges().count() as f32 / weights.row_sums().iter().sum::<f32>();
         let pairs: std::collections::BTreeSet<_> = chemistry.iter().flat_map(|it| it.pairs()).collect();
         let compounds = pairs.into_iter().map(|(ingredient, compound)| (ingredient, size + compound, 1.0));
@@ -59,10 +60,10 @@ impl Paths {
 }
 
 struct SkipGram {
-    centres: Table,
-    contexts: Table,
+    centres: Parameters,
+    contexts: Parameters,
     /// Each node's share of the negatives.
-    noise: Vec<f32>,
+    negative_shares: Vec<f32>,
     pairs: Matrix,
 }
 
@@ -70,22 +71,24 @@ impl SkipGram {
     /// Nodes past the end of `frequency` are in no record.
     fn new(nodes: usize, frequency: &[f32], dimension: usize, rng: &mut Random) -> Self {
         let [centres, contexts] =
-            [(); 2].map(|()| Table::uniform(nodes, dimension, (dimension as f64).sqrt().recip(), rng));
-        let noise: Vec<_> = (0..nodes).map(|node| (frequency.get(node).unwrap_or(&0.0) + 1.0).powf(0.75)).collect();
-        let total: f32 = noise.iter().sum();
+            [(); 2].map(|()| Parameters::uniform(nodes, dimension, (dimension as f64).sqrt().recip(), rng));
+        let negative_shares: Vec<_> =
+            (0..nodes).map(|node| (frequency.get(node).unwrap_or(&0.0) + 1.0).powf(0.75)).collect();
+        let total: f32 = negative_shares.iter().sum();
         Self {
             centres,
             contexts,
-            noise: noise.iter().map(|odds| odds / total).collect(),
+            negative_shares: negative_shares.iter().map(|odds| odds / total).collect(),
             pairs: Matrix::zeros(nodes, nodes),
         }
     }
 
     /// Learns from the pairs that were counted since the last step.
     fn step(&mut self, rate: f32) {
-        let (pairs, totals) = (&self.pairs, self.pairs.row_sums());
+        let pairs = &self.pairs;
+        let totals = self.pairs.row_sums();
         let [_, for_centres, for_contexts] = gradients(&self.centres.values, &self.contexts.values, |a, b, dot| {
-            (pairs[[a, b]] + NEGATIVES * totals[a] * self.noise[b]) * sigmoid(dot) - pairs[[a, b]]
+            (pairs[[a, b]] + NEGATIVES * totals[a] * self.negative_shares[b]) * sigmoid(dot) - pairs[[a, b]]
         });
         self.centres.adam(&for_centres, rate);
         self.contexts.adam(&for_contexts, rate);
@@ -95,7 +98,7 @@ impl SkipGram {
 
 /// Each epoch, every one of the first `starts` nodes that has an edge begins `walks` walks, shared among `graphs`.
 pub fn on_walks(
-    graphs: &[Paths],
+    graphs: &[WalkGraph],
     starts: usize,
     walks: usize,
     frequency: &[f32],
@@ -104,7 +107,7 @@ pub fn on_walks(
 ) -> Matrix {
     let mut model = SkipGram::new(graphs[0].0.len(), frequency, schedule.dimension, rng);
     let connected = |paths| (0..starts).map(move |node| (paths, node));
-    let starts: Vec<(&Paths, usize)> =
+    let starts: Vec<(&WalkGraph, usize)> =
         graphs.iter().flat_map(connected).filter(|(paths, node)| paths.0[*node].is_some()).collect();
     let mut plan = starts.repeat(walks.div_ceil(graphs.len()));
     let batches = (plan.len() * (WALK - WINDOW + 1)).div_ceil(schedule.batch_size).max(1);
@@ -114,7 +117,9 @@ pub fn on_walks(
         for batch in plan.chunks(plan.len().div_ceil(batches).max(1)) {
             for &(paths, start) in batch {
                 for window in paths.walk(start, rng).windows(WINDOW) {
-                    window[1..].iter().for_each(|&context| model.pairs[[window[0], context]] += 1.0);
+                    for &context in window[1..].iter() {
+                        model.pairs[[window[0], context]] += 1.0;
+                    }
                 }
             }
             model.step(schedule.learning_rate);
@@ -124,7 +129,9 @@ pub fn on_walks(
     let mut vectors = model.centres.values.select(0..frequency.len());
     // What no walk reaches would keep its random start.
     let is_reached = |node: usize| graphs.iter().any(|paths| paths.0[node].is_some());
-    vectors.each_row_mut().enumerate().filter(|(node, _)| !is_reached(*node)).for_each(|(_, row)| row.fill(0.0));
+    for (_, row) in vectors.each_row_mut().enumerate().filter(|(node, _)| !is_reached(*node)) {
+        row.fill(0.0);
+    }
     vectors
 }
 
@@ -132,8 +139,8 @@ pub fn on_walks(
 pub fn item2vec(records: &[&[Ingredient]], frequency: &[f32], schedule: &Schedule, rng: &mut Random) -> Matrix {
     let threshold = 1e-4 * frequency.iter().sum::<f32>();
     let keeping: Vec<_> = frequency.iter().map(|count| (threshold / count).sqrt() + threshold / count).collect();
-    let (mut model, mut records) =
-        (SkipGram::new(frequency.len(), frequency, schedule.dimension, rng), records.to_vec());
+    let mut model = SkipGram::new(frequency.len(), frequency, schedule.dimension, rng);
+    let mut records = records.to_vec();
     for _ in progress::steps("skip-gram", schedule.epochs as u64).wrap_iter(0..schedule.epochs) {
         records.shuffle(rng);
         let mut counted = 0;
@@ -163,7 +170,8 @@ fn the_fit_is_shifted_pointwise_mutual_information() {
         model.pairs = counts.clone();
         model.step(0.02);
     }
-    let (totals, shares) = (counts.row_sums(), [1.0 / 36.0, 8.0 / 36.0, 27.0 / 36.0]);
+    let totals = counts.row_sums();
+    let shares = [1.0 / 36.0, 8.0 / 36.0, 27.0 / 36.0];
     let optimum = Matrix::from_fn(3, 3, |a, b| (counts[[a, b]] / (5.0 * totals[a] * shares[b])).ln());
     let gaps = model.centres.values.dots(&model.contexts.values).plus(-1.0, &optimum);
     assert!(gaps.values.iter().all(|gap| gap.abs() < 0.01), "{gaps:?}");

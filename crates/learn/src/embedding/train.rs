@@ -9,13 +9,16 @@ use docket_receipt::{Check, CheckName};
 use docket_search::Ingredient;
 use rand::SeedableRng;
 
+use super::declaration::{Declaration, Model};
 use super::descent::{Schedule, glove, lightgcn};
 use super::graph::Graph;
-use super::skip_gram::{Paths, item2vec, on_walks};
-use super::{Declaration, Embedding, Model, check_size, encoder, factorise, ials};
+use super::model::Embedding;
+use super::skip_gram::{WalkGraph, item2vec, on_walks};
+use super::{encoder, factorise, ials};
+use crate::completion::{self, check_size};
 use crate::matrix::{Matrix, diverged};
-use crate::run::{Job, Outcome};
-use crate::{Random, Trained, completion, leaderboard};
+use crate::random::Random;
+use crate::training::{Job, RunResult, Trained};
 
 /// A declaration, and what it needs besides the corpus.
 pub struct Plan {
@@ -55,7 +58,9 @@ impl Plan {
 }
 
 pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
-    let (declaration, sets, vocabulary) = (&plan.declaration, job.corpus.index()?.sets, &job.corpus.vocabulary);
+    let declaration = &plan.declaration;
+    let sets = job.corpus.index()?.sets;
+    let vocabulary = &job.corpus.vocabulary;
     let rows = (0..sets.len()).filter(|&row| !declaration.hold_out || job.corpus.is_in(row, Split::Train));
     let records: Vec<_> = rows.map(|row| sets.get(row)).collect();
     let graph = Graph::count(&records, vocabulary.size());
@@ -63,7 +68,7 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
         let help = "it needs two ingredients that are together in two training records";
         return Err(Error::input("the corpus is too small to train on", help));
     }
-    let (vectors, weights) = Material { plan, vocabulary, records: &records, graph: &graph }.fit(declaration)?;
+    let (vectors, weights) = TrainingData { plan, vocabulary, records: &records, graph: &graph }.fit(declaration)?;
     if !vectors.is_finite() {
         return Err(diverged());
     }
@@ -73,34 +78,35 @@ pub(crate) fn train(plan: &Plan, job: &Job) -> Result<Trained> {
     embedding.write(job.folder)?;
 
     let in_split = job.receipt.splits.get(Split::Train.name()).copied().unwrap_or(0);
-    let (counted, eligible) = (records.len() as u64, if declaration.hold_out { in_split } else { job.receipt.kept });
+    let counted = records.len() as u64;
+    let eligible = if declaration.hold_out { in_split } else { job.receipt.kept };
     let how = format!("pairs were counted in {counted} of the hashed corpus's {eligible} eligible records");
     let mut checks = vec![Check::new(CheckName::Records, counted == eligible, how)];
-    checks.extend(plan.chemistry.as_ref().map(|chemistry| {
+    if let Some(chemistry) = &plan.chemistry {
         let mut known: Vec<_> = chemistry.pairs().map(|(ingredient, _)| ingredient).collect();
         known.sort_unstable();
         known.dedup();
-        Check::not_checked(
-            CheckName::Chemistry,
-            format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size()),
-        )
-    }));
+        let how =
+            format!("the table is taken as given, and covers {} of {} ingredients", known.len(), vocabulary.size());
+        checks.push(Check::not_checked(CheckName::Chemistry, how));
+    }
     let is_scored = declaration.hold_out && completion::save_cases(job, &sets)?;
-    let scores = if is_scored { leaderboard::held_out_scores(embedding, job.folder, &frequency)? } else { Vec::new() };
-    let outcome = Outcome { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
-    let mut manifest = job.manifest(&declaration.model.name(), declaration, outcome)?;
+    let scores =
+        if is_scored { completion::held_out_scores(&embedding.into(), job.folder, &frequency)? } else { Vec::new() };
+    let result = RunResult { parameters, passes: Vec::new(), scores, ingredient_frequency: frequency };
+    let mut manifest = job.manifest(&declaration.model.name(), declaration, result)?;
     manifest.training.base_model = plan.base_model.clone();
     Ok(Trained { manifest, checks })
 }
 
-struct Material<'a> {
+struct TrainingData<'a> {
     plan: &'a Plan,
     vocabulary: &'a Vocabulary,
     records: &'a [&'a [Ingredient]],
     graph: &'a Graph,
 }
 
-impl Material<'_> {
+impl TrainingData<'_> {
     /// The vectors, and the model's own weights if it has a score of its own.
     fn fit(&self, declaration: &Declaration) -> Result<(Matrix, Option<Matrix>)> {
         let Self { plan, records, graph, .. } = *self;
@@ -111,11 +117,12 @@ impl Material<'_> {
         let [learning_rate, ridge] =
             [declaration.learning_rate, declaration.ridge].map(|it| it.unwrap_or_default() as f32);
         let schedule = &Schedule { dimension, epochs, batch_size, learning_rate };
-        let (size, frequency, rng) =
-            (graph.size(), &graph.frequency(), &mut Random::seed_from_u64(declaration.seed.into()));
+        let size = graph.size();
+        let frequency = &graph.frequency();
+        let rng = &mut Random::seed_from_u64(declaration.seed.into());
         let chemistry = || plan.chemistry.as_ref().ok_or_else(|| plan.lacks_chemistry());
         let part = |index: usize| self.part(&declaration.parts()[index]);
-        let mut walk = |graphs: &[Paths], starts| on_walks(graphs, starts, walks, frequency, schedule, rng);
+        let mut walk = |graphs: &[WalkGraph], starts| on_walks(graphs, starts, walks, frequency, schedule, rng);
         let vectors = match declaration.model {
             Model::Ease => {
                 let weights = factorise::ease(graph, ridge)?;
@@ -124,9 +131,11 @@ impl Material<'_> {
             Model::SvdPpmi => factorise::svd_ppmi(graph, dimension)?,
             Model::Sgc => factorise::sgc(graph, dimension)?,
             Model::ChemSvd => factorise::chem_svd(chemistry()?, size, dimension)?,
-            Model::SgnsCooc => walk(&[Paths::through(graph, None)], size),
-            Model::SgnsCore => walk(&[Paths::through(graph, Some(chemistry()?))], size + chemistry()?.compounds.len()),
-            Model::SgnsChem => walk(&Paths::by_class(chemistry()?, size), size),
+            Model::SgnsCooc => walk(&[WalkGraph::through(graph, None)], size),
+            Model::SgnsCore => {
+                walk(&[WalkGraph::through(graph, Some(chemistry()?))], size + chemistry()?.compounds.len())
+            }
+            Model::SgnsChem => walk(&WalkGraph::by_class(chemistry()?, size), size),
             Model::Item2vec => item2vec(records, frequency, schedule, rng),
             Model::Glove => glove(graph, schedule, rng),
             Model::Lightgcn => lightgcn(graph, schedule, rng),

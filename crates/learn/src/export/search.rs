@@ -7,9 +7,9 @@ use docket_receipt::{Check, CheckName, Sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Part, copy, write_release_policy};
+use crate::manifest::MANIFEST;
+use crate::package::{ExportInput, copy, write_release_policy};
 use crate::ranker::{self, EVALUATION, MIN_LIVE_QUERIES, POLICY_FILES, Policy, Report, SEARCH_CONFIG};
-use crate::run::MANIFEST;
 
 pub(crate) const RANKER_MANIFEST: &str = "recipe_training.json";
 
@@ -27,7 +27,7 @@ impl Document for CatalogSummary {
     const SCHEMA: &'static str = "recipe-catalog.v1";
 }
 
-pub fn write_ranker(run: &Part, model: &Part, folder: &Path) -> Result<Vec<Check>> {
+pub fn write_ranker(run: &ExportInput, model: &ExportInput, folder: &Path) -> Result<Vec<Check>> {
     copy(&run.folder.join(MANIFEST), &folder.join(RANKER_MANIFEST))?;
     [SEARCH_CONFIG, EVALUATION].iter().try_for_each(|name| copy(&run.folder.join(name), &folder.join(name)))?;
     for policy in Policy::LEARNED {
@@ -35,8 +35,11 @@ pub fn write_ranker(run: &Part, model: &Part, folder: &Path) -> Result<Vec<Check
             .iter()
             .try_for_each(|name| copy(&policy.folder(&run.folder).join(name), &policy.folder(folder).join(name)))?;
     }
-    let (corpus, [ours, theirs]) = (&run.corpus, [run, model].map(|part| part.manifest.corpus_sha256));
-    let (n_recipes, n_slots, n_ingredients) = (corpus.kept, corpus.slots, corpus.vocabulary);
+    let corpus = &run.corpus;
+    let [ours, theirs] = [run, model].map(|part| part.manifest.corpus_sha256);
+    let n_recipes = corpus.kept;
+    let n_slots = corpus.slots;
+    let n_ingredients = corpus.vocabulary;
     let summary =
         CatalogSummary { corpus_sha256: ours, n_recipes, n_slots, n_ingredients, generated: corpus.generated };
     document::write_json(&folder.join("recipe_catalog.json"), &summary)?;

@@ -5,15 +5,15 @@ use docket_search::{Ingredient, Sets};
 use rand::prelude::*;
 
 use super::declaration::{Declaration, Protocol};
-use crate::Random;
 use crate::layers::{RULED_OUT, cross_entropy, floats, integers};
+use crate::random::Random;
 
 /// A row, and how many of its ingredients it shows.
-pub(super) type Showing = (usize, usize);
+pub(super) type PlannedExample = (usize, usize);
 
 /// One epoch's rows, to be cut into batches.
-pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<Showing> {
-    let showing = |&row: &usize| {
+pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: &mut Random) -> Vec<PlannedExample> {
+    let planned = |&row: &usize| {
         let others = sets.get(row).len() - 1;
         if others < 2 || !rng.random_bool(declaration.short_contexts) {
             return (row, others);
@@ -21,8 +21,8 @@ pub(super) fn plan(declaration: &Declaration, sets: &Sets, rows: &[usize], rng: 
         // The lesser of two draws, since cooks type two or three ingredients more often than seven.
         (row, rng.random_range(1..others).min(rng.random_range(1..others)))
     };
-    let mut plan: Vec<_> = rows.iter().map(showing).collect();
-    // The corpus keeps like sets together, so even the reference's fixed batches need one shuffle.
+    let mut plan: Vec<_> = rows.iter().map(planned).collect();
+    // The corpus keeps similar sets together, so even llmmm's fixed batches need one shuffle.
     match declaration.protocol {
         Protocol::Mended => plan.shuffle(rng),
         Protocol::Reference => plan.shuffle(&mut Random::seed_from_u64(declaration.seed.into())),
@@ -42,7 +42,7 @@ pub(super) struct Example {
 }
 
 impl Example {
-    pub fn new((row, shown): Showing, sets: &Sets, rng: &mut Random) -> Self {
+    pub fn new((row, shown): PlannedExample, sets: &Sets, rng: &mut Random) -> Self {
         let mut shuffled = sets.get(row).to_vec();
         shuffled.shuffle(rng);
         Self { row, shuffled, shown }
@@ -58,15 +58,21 @@ pub(super) fn loss(logits: Tensor<2>, examples: &[Example], protocol: Protocol) 
     let device = logits.device().inner();
     // A GPU tunes its kernels for each shape, so shapes are kept few.
     let width = examples.iter().map(|example| example.shuffled.len()).max().unwrap_or(1).next_multiple_of(16);
-    let (shape, size) = ([examples.len(), width], examples.len() * width);
-    let (mut ids, mut bans, mut shares) = (vec![0; size], vec![0.0; size], vec![0.0; size]);
+    let shape = [examples.len(), width];
+    let size = examples.len() * width;
+    let mut ids = vec![0; size];
+    let mut bans = vec![0.0; size];
+    let mut shares = vec![0.0; size];
     for (start, Example { shuffled, shown, .. }) in (0..).step_by(width).zip(examples) {
-        ids[start..].iter_mut().zip(shuffled).for_each(|(place, &id)| *place = id.into());
+        for (place, &id) in ids[start..].iter_mut().zip(shuffled) {
+            *place = id.into();
+        }
         bans[start..start + shown].fill(if protocol == Protocol::Mended { RULED_OUT } else { 0.0 });
         shares[start + shown..start + shuffled.len()].fill(((shuffled.len() - shown) as f32).recip());
     }
-    let (ids, bans, shares) =
-        (integers(ids, shape, &device), floats(bans, shape, &device), floats(shares, shape, &device));
+    let ids = integers(ids, shape, &device);
+    let bans = floats(bans, shape, &device);
+    let shares = floats(shares, shape, &device);
 
     cross_entropy(logits, Some(bans), ids, shares)
 }
@@ -88,5 +94,6 @@ fn the_loss_and_its_gradient_are_those_of_the_plain_form() {
         let banned = logits + floats(vec![0.0, 0.0, RULED_OUT, 0.0], [1, 4], &device);
         -(burn::tensor::activation::log_softmax(banned, 1) * floats(vec![0.5, 0.0, 0.0, 0.5], [1, 4], &device)).sum()
     });
+    assert_eq!([ours.len(), plain.len()], [5, 5]);
     assert!(ours.iter().zip(&plain).all(|(ours, plain)| (ours - plain).abs() < 1e-5), "{ours:?} {plain:?}");
 }

@@ -13,14 +13,13 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lists::{Candidate, Rivals};
-use super::queries::{Asker, Protocol};
-use super::{Declaration, Policy};
-use crate::Random;
+use super::declaration::Declaration;
+use super::lists::{Candidate, Negatives};
+use super::policy::Policy;
+use super::queries::{Protocol, QuerySampler};
+use crate::random::Random;
 use crate::statistics::{Gain, mean, quantile};
 
-/// The least in each partition for a release.
-pub const MIN_LIVE_QUERIES: usize = 200;
 const MOST_EMPTY_SHARE: f64 = 0.05;
 const TIMEOUT_MILLISECONDS: f64 = 5000.0;
 
@@ -86,23 +85,26 @@ struct Live {
     p95_milliseconds: f64,
 }
 
-pub struct Judge<'a> {
+pub struct Evaluator<'a> {
     pub declaration: &'a Declaration,
-    pub asker: &'a Asker<'a>,
-    pub rivals: &'a Rivals<'a>,
+    pub sampler: &'a QuerySampler<'a>,
+    pub negatives: &'a Negatives<'a>,
     /// In the order of [`Policy::ALL`].
     pub rankers: Vec<Ranker>,
 }
 
-impl Judge<'_> {
+impl Evaluator<'_> {
     pub fn select(&self) -> Selection {
-        let (accuracy, protocol) =
-            (self.lists(Split::Validation, self.declaration.validation_lists), self.declaration.protocol);
-        let (mut holder, mut contests) = (Policy::Heuristic, Vec::new());
+        let accuracy = self.lists(Split::Validation, self.declaration.validation_lists);
+        let protocol = self.declaration.protocol;
+        let mut holder = Policy::Heuristic;
+        let mut contests = Vec::new();
         for challenger in Policy::LEARNED {
             let gain = Gain::of(&accuracy[challenger as usize], &accuracy[holder as usize]);
             contests.push(Contest { challenger, holder, gain });
-            holder = if gain.is_established() { challenger } else { holder };
+            if gain.is_established() {
+                holder = challenger;
+            }
         }
         let validation = self.partition(Split::Validation, &accuracy);
         let promoted = validation.live(protocol, holder).is_some_and(|live| live.gain_over_heuristic.is_established());
@@ -124,23 +126,28 @@ impl Judge<'_> {
     /// Each policy's accuracy on each list that has a negative.
     fn lists(&self, split: Split, count: usize) -> Vec<Vec<f64>> {
         let queries = self
-            .asker
-            .held_out(split, count, |row, _, rng| Some(self.asker.query(self.declaration.protocol, row, rng)));
+            .sampler
+            .held_out(split, count, |row, _, rng| Some(self.sampler.query(self.declaration.protocol, row, rng)));
         let list = |(row, query): &(usize, _)| {
-            self.rivals.list(self.asker.index, *row, query, &mut Random::seed_from_u64(*row as u64))
+            self.negatives.list(self.sampler.index, *row, query, &mut Random::seed_from_u64(*row as u64))
         };
         let lists: Vec<_> =
-            queries.par_iter().map(list).filter(|list| list.iter().any(|rival| !rival.positive)).collect();
+            queries.par_iter().map(list).filter(|list| list.iter().any(|negative| !negative.positive)).collect();
         self.rankers.iter().map(|ranker| lists.iter().map(|list| accuracy(ranker, list)).collect()).collect()
     }
 
     fn live(&self, split: Split, protocol: Protocol) -> Vec<Live> {
-        let (index, count) = (self.asker.index, self.declaration.live_queries);
+        let index = self.sampler.index;
+        let count = self.declaration.live_queries;
         let queries =
-            self.asker.held_out(split, count, |row, number, rng| self.asker.live_query(protocol, row, number, rng));
-        let (bar, mut baseline) = (progress::steps(split.name(), (queries.len() * self.rankers.len()) as u64), None);
+            self.sampler.held_out(split, count, |row, number, rng| self.sampler.live_query(protocol, row, number, rng));
+        let bar = progress::steps(split.name(), (queries.len() * self.rankers.len()) as u64);
+        let mut baseline = None;
         let measure = |(policy, ranker): (Policy, &Ranker)| {
-            let (mut places, mut milliseconds, mut empty, mut violations) = (Vec::new(), Vec::new(), 0, 0);
+            let mut places = Vec::new();
+            let mut milliseconds = Vec::new();
+            let mut empty = 0;
+            let mut violations = 0;
             for (source, query) in &queries {
                 let started = Instant::now();
                 let hits = index.find(query, ranker, 5).hits;
@@ -198,7 +205,8 @@ impl Report {
         let [queries, empty] = [total(|live| live.queries), total(|live| live.empty)];
         let [violations, timeouts] = [total(|live| live.violations), total(|live| live.timeouts)];
         let how = format!(
-            "the {} policy was selected; {queries} live queries gave {violations} results outside their limits, {timeouts} timeouts and {empty} empty answers",
+            "the {} policy was selected; {queries} live queries gave {violations} results outside their limits, \
+             {timeouts} timeouts and {empty} empty answers",
             self.selection.policy.name()
         );
         Check::new(
@@ -208,7 +216,7 @@ impl Report {
         )
     }
 
-    /// The selected policy's test scores, beside the heuristic's; or if that was selected, beside those that lost to it.
+    /// The selected policy's test scores. The control is the heuristic, or the learned policies if the heuristic won.
     pub fn scores(&self) -> Vec<Score> {
         let chosen = self.selection.policy;
         let controls = if chosen == Policy::Heuristic { &Policy::LEARNED[..] } else { &[Policy::Heuristic] };

@@ -1,12 +1,13 @@
 //! How a tagger is to be trained.
 
-use docket_base::document::{self, VersionOne};
-use docket_base::{Document, Result};
+use docket_base::{Result, document};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MODEL, direct};
 use crate::t5;
+use crate::training::declare;
+
+pub const MODEL: &str = "tagger";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -25,44 +26,22 @@ impl Form {
     }
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Declaration {
-    version: VersionOne,
-    #[schemars(extend("const" = MODEL))]
-    model: String,
-    /// Each is trained, and the best on the validation split is kept.
-    #[schemars(length(min = 1), extend("uniqueItems" = true))]
-    pub(super) forms: Vec<Form>,
-    /// Train the chosen form again, on the validation split too.
-    pub(super) refit: bool,
-    /// Keep the test split out. If false, every record trains and the model gets no test score.
-    pub(super) hold_out: bool,
-    pub(super) seed: u32,
-    /// How often to save the run, so that it can carry on if it is killed.
-    pub(super) checkpoint_seconds: u32,
-    pub(super) direct: direct::Settings,
-    pub(super) t5: t5::Settings,
-}
+declare! {
+    model = MODEL, schema = "tagger-declaration.v1";
 
-impl Default for Declaration {
-    fn default() -> Self {
-        Self {
-            version: VersionOne::default(),
-            model: MODEL.into(),
-            forms: vec![Form::Direct],
-            refit: true,
-            hold_out: true,
-            seed: 42,
-            checkpoint_seconds: 30,
-            direct: direct::Settings::default(),
-            t5: t5::Settings::default(),
-        }
+    pub struct Declaration {
+        /// Each is trained, and the best on the validation split is kept.
+        #[schemars(length(min = 1), extend("uniqueItems" = true))]
+        pub(super) forms: Vec<Form> = vec![Form::Direct],
+        /// Train the chosen form again, on the validation split too.
+        pub(super) refit: bool = true,
+        /// Keep the test split out. If false, every record trains and the model gets no test score.
+        pub(super) hold_out: bool = true,
+        /// How often to save the run, so that it can carry on if it is killed.
+        pub(super) checkpoint_seconds: u32 = 30,
+        pub(super) direct: DirectSettings = DirectSettings::default(),
+        pub(super) t5: t5::Settings = t5::Settings::default(),
     }
-}
-
-impl Document for Declaration {
-    const SCHEMA: &'static str = "tagger-declaration.v1";
 }
 
 impl Declaration {
@@ -78,5 +57,29 @@ impl Declaration {
 
     pub(crate) fn base(&self) -> Option<(&str, Option<&str>)> {
         self.t5.base()
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DirectSettings {
+    /// The most words and word pairs to know in each of title, ingredients and steps.
+    #[schemars(range(min = 1, max = 200_000))]
+    pub terms: usize,
+    #[schemars(range(min = 0.01, max = 1000.0))]
+    pub ridge: f32,
+    /// The network learns from each of this many parts of the recipes, as estimated by a ridge fitted to the others.
+    #[schemars(range(min = 2, max = 50))]
+    pub folds: usize,
+    #[schemars(range(min = 1, max = 10_000))]
+    pub epochs: usize,
+    /// Of the Jaccard distance in the loss. At 0, confidences are closest to true rates and the score is lower.
+    #[schemars(range(min = 0.0, max = 10_000.0))]
+    pub overlap_weight: f32,
+}
+
+impl Default for DirectSettings {
+    fn default() -> Self {
+        Self { terms: 8000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
     }
 }

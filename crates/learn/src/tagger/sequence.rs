@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use docket_base::Result;
 use docket_corpus::Written;
 
+use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::{Tags, key};
-use super::{Declaration, Form, Guess};
-use crate::fit::Fitted;
-use crate::run::Job;
-use crate::t5::{self, Base, Course, SEPARATOR, Sample, Seq2Seq, joined};
+use super::tags::{ScoredTags, Tags, key};
+use crate::t5::{self, Base, SEPARATOR, Sample, Seq2Seq, TrainingPlan, joined};
 use crate::text::Recipes;
+use crate::training::{Fitted, Job};
 
 /// The steps come last, since a long source is cut.
 pub(super) fn source(recipe: &Written, minutes: Option<f32>) -> String {
     let name = recipe.title.as_deref().unwrap_or_default();
     let minutes = minutes.map_or("unknown".into(), |minutes| format!("{minutes:.0}"));
-    let (ingredients, steps) = (recipe.ingredients.join(", "), joined(&recipe.instructions));
+    let ingredients = recipe.ingredients.join(", ");
+    let steps = joined(&recipe.instructions);
     format!("name: {name} minutes: {minutes} ingredients: {ingredients} steps: {steps}").to_lowercase()
 }
 
@@ -40,7 +40,7 @@ pub(super) fn train(
             target: joined(ids.into_iter().map(|id| &keys[id])),
         }
     };
-    let course = Course {
+    let plan = TrainingPlan {
         settings: &declaration.t5,
         base,
         stage: form.name(),
@@ -52,11 +52,16 @@ pub(super) fn train(
         whole: &Vec::from_iter(keys.iter().flat_map(|key| key.split_whitespace())),
         blank_share: 0.0,
     };
-    t5::train(&course, job)
+    t5::train(&plan, job)
 }
 
-/// For each recipe, what the model says of it at most of the times that it may take.
-pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+/// A recipe that states no time is tagged at several, and gets the tags that most of those lists have.
+pub(super) fn predict(
+    model: &Seq2Seq,
+    tags: &Tags,
+    recipes: &[Written],
+    stand_ins: &StandIns,
+) -> Result<Vec<ScoredTags>> {
     let sources_of = |recipe| Vec::from_iter(stand_ins.times_of(recipe).into_iter().map(|it| source(recipe, it)));
     let sources: Vec<_> = recipes.iter().map(sources_of).collect();
     let mut lists = Vec::new();
@@ -68,24 +73,29 @@ pub(super) fn guess(model: &Seq2Seq, tags: &Tags, recipes: &[Written], stand_ins
 }
 
 /// The tags that most of the lists have, each with its mean confidence over them all.
-fn majority(lists: Vec<Guess>) -> Guess {
+fn majority(lists: Vec<ScoredTags>) -> ScoredTags {
     let mut votes = BTreeMap::<usize, Vec<f32>>::new();
-    lists.iter().flatten().for_each(|&(id, confidence)| votes.entry(id).or_default().push(confidence));
+    for &(id, confidence) in lists.iter().flatten() {
+        votes.entry(id).or_default().push(confidence);
+    }
     votes.retain(|_, confidences| 2 * confidences.len() > lists.len());
     votes.into_iter().map(|(id, confidences)| (id, confidences.iter().sum::<f32>() / lists.len() as f32)).collect()
 }
 
 /// A tag's confidence is the probability of its tokens, after the tags before it. What is no known tag is left out.
-fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<Guess>> {
+fn write_lists(model: &Seq2Seq, tags: &Tags, sources: &[String]) -> Result<Vec<ScoredTags>> {
     let sources: Vec<_> = sources.iter().map(|source| model.ids(source)).collect();
     let read = |output: Vec<(u32, f32)>| {
-        let mut guess = Guess::new();
+        let mut predicted = ScoredTags::new();
         for run in output.split(|&(id, _)| id == t5::END || model.pieces[id as usize].trim() == SEPARATOR) {
             let (ids, probabilities): (Vec<_>, Vec<f32>) = run.iter().copied().unzip();
-            let id = tags.id(&model.text(&ids)).filter(|id| guess.iter().all(|(earlier, _)| earlier != id));
-            guess.extend(id.map(|id| (id, probabilities.iter().product())));
+            if let Some(id) = tags.id(&model.text(&ids))
+                && predicted.iter().all(|&(earlier, _)| earlier != id)
+            {
+                predicted.push((id, probabilities.iter().product()));
+            }
         }
-        guess
+        predicted
     };
     Ok(model.greedy(&Vec::from_iter(sources.iter().map(Vec::as_slice)))?.into_iter().map(read).collect())
 }

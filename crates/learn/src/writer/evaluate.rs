@@ -8,11 +8,12 @@ use docket_receipt::facts::Score;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::compose::{Request, TEMPERATURE};
 use super::guide::REPEATED_RUN;
-use super::{Request, TEMPERATURE, Writer};
+use super::model::Writer;
+use crate::scores;
 use crate::statistics::mean;
 use crate::t5::{END, Pair, joined};
-use crate::text;
 
 /// A run of this many words that a training recipe also has counts as overlap.
 const SHARED_RUN: usize = 8;
@@ -26,27 +27,30 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
     if cases.is_empty() {
         return Err(Error::input("no recipe has both ingredients and steps", "give each an `instructions` list"));
     }
-    let (all, count) = (cases.len(), cases.len().min(writer.scored_recipes));
+    let all = cases.len();
+    let count = cases.len().min(writer.scored_recipes);
     let cases: Vec<&Case> = (0..count).map(|number| &cases[number * all / count]).collect();
 
     let bar = progress::steps("writing", 2 * count as u64);
     let written = |guided: bool| -> Result<Vec<String>> {
         let write = |(seed, (_, checklist)): (usize, &&Case)| {
             let request = Request { opening: "", seed: seed as u32, temperature: TEMPERATURE, guided, exclusion: None };
-            writer.write(checklist, &request, |_| {}).inspect(|_| bar.inc(1))
+            let steps = writer.write(checklist, &request, |_| {})?;
+            bar.inc(1);
+            Ok(steps)
         };
         cases.par_iter().enumerate().map(write).collect()
     };
-    let mut entrants = vec![("", written(true)?), ("unguided", written(false)?)];
-    entrants.extend(training.map(|training| ("nearest recipe", nearest(writer, &cases, training))));
-    entrants.push(("real", cases.iter().map(|(recipe, _)| within_budget(writer, recipe)).collect()));
+    let mut outputs = vec![("", written(true)?), ("unguided", written(false)?)];
+    outputs.extend(training.map(|training| ("nearest recipe", nearest(writer, &cases, training))));
+    outputs.push(("real", cases.iter().map(|(recipe, _)| within_budget(writer, recipe)).collect()));
 
     let score = |metric: &str, measure: &dyn Fn(&Checklist, &str) -> f64| {
-        let mut means = entrants.iter().map(|(name, texts)| {
+        let mut means = outputs.iter().map(|(name, texts)| {
             let values = cases.iter().zip(texts).map(|((_, checklist), text)| measure(checklist, text));
             (name.to_string(), mean(&Vec::from_iter(values)))
         });
-        text::score(metric, count, means.next().expect("the model comes first").1, means)
+        scores::new(metric, count, means.next().expect("the model comes first").1, means)
     };
     let mut scores = vec![
         perplexity(writer, &cases)?,
@@ -60,7 +64,7 @@ pub fn scores(writer: &Writer, cases: &[Written], training: Option<&[Written]>) 
     ];
     if let Some(training) = training {
         let asked: FxHashSet<_> =
-            entrants.iter().flat_map(|(_, texts)| texts).flat_map(|it| runs(it, SHARED_RUN)).collect();
+            outputs.iter().flat_map(|(_, texts)| texts).flat_map(|it| runs(it, SHARED_RUN)).collect();
         let of_training = training.par_iter().flat_map_iter(|recipe| runs(&recipe.instructions.join(" "), SHARED_RUN));
         let known: FxHashSet<_> = of_training.filter(|run| asked.contains(run)).collect();
         let overlap =
@@ -79,7 +83,7 @@ fn perplexity(writer: &Writer, cases: &[&Case]) -> Result<Score> {
         writer.model.perplexity(&Vec::from_iter(cases.iter().map(pair)))
     };
     let control = [("without ingredients".to_owned(), pairs(&|_| vec![END])?)];
-    Ok(text::score("perplexity", cases.len(), pairs(&|list| writer.source(list))?, control))
+    Ok(scores::new("perplexity", cases.len(), pairs(&|list| writer.source(list))?, control))
 }
 
 /// The steps of the training recipe whose ingredients are most like each case's.
@@ -95,7 +99,8 @@ fn nearest(writer: &Writer, cases: &[&Case], training: &[Written]) -> Vec<String
 
 /// As many words of the steps as the model would have room for.
 fn within_budget(writer: &Writer, recipe: &Written) -> String {
-    let (steps, mut spent) = (joined(&recipe.instructions), 0);
+    let steps = joined(&recipe.instructions);
+    let mut spent = 0;
     let fits = |word: &&str| {
         spent += writer.model.tokens.encode(word).len();
         spent <= writer.model.max_tokens

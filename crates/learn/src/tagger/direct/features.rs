@@ -4,9 +4,9 @@ use docket_corpus::{Written, stems};
 use rayon::prelude::*;
 
 use crate::tagger::stand_ins::Sizes;
-use crate::text::{Sparse, TermList, Terms};
+use crate::text::{Sparse, TermIndex, TermList};
 
-/// A recipe is told as over or not over each of these, since tags often draw such a line.
+/// One feature for each of these says whether a recipe is over it, since tags often draw such a line.
 const MINUTES: [f32; 11] = [5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 120.0, 240.0, 480.0, 1440.0];
 const ITEMS: [usize; 9] = [1, 2, 3, 4, 5, 6, 8, 11, 15];
 const WORDS: [usize; 7] = [15, 30, 45, 60, 90, 130, 200];
@@ -30,14 +30,16 @@ fn fields(recipe: &Written) -> [Vec<String>; 3] {
 pub fn learn(recipes: &[Written], most: usize) -> [TermList; 3] {
     let mut texts: [Vec<_>; 3] = Default::default();
     for recipe in recipes.par_iter().map(fields).collect::<Vec<_>>() {
-        texts.iter_mut().zip(recipe).for_each(|(field, terms)| field.push(terms));
+        for (field, terms) in texts.iter_mut().zip(recipe) {
+            field.push(terms);
+        }
     }
     texts.map(|field| TermList::learn(&field, most))
 }
 
 pub struct Features {
     /// Each field's first feature, and its terms.
-    fields: [(u32, Terms); 3],
+    fields: [(u32, TermIndex); 3],
     pub width: usize,
 }
 
@@ -46,7 +48,7 @@ impl Features {
         let mut width = MEASURES;
         let place = |list: &TermList| {
             width += list.0.len();
-            ((width - list.0.len()) as u32, Terms::new(list))
+            ((width - list.0.len()) as u32, TermIndex::new(list))
         };
         Self { fields: lists.each_ref().map(place), width }
     }

@@ -14,19 +14,17 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::declaration::{Declaration, Form};
 use super::stand_ins::StandIns;
-use super::tags::Tags;
-use super::{Declaration, Form, Guess};
-use crate::checkpoint::{Checkpoint, unfit};
-use crate::fit::{Fitted, Schedule, fit};
-use crate::layers::{Init, Noise, to_host};
+use super::tags::{ScoredTags, Tags};
+use crate::checkpoint::{Checkpoint, weights_error};
+use crate::layers::{Dropout, Init, to_host};
 use crate::matrix::{Matrix, add_scaled};
-use crate::optimise::Optimiser;
-use crate::run::Job;
-use crate::stream;
+use crate::random::stream;
 use crate::text::{Recipes, Sparse, TermList};
+use crate::training::{Fitted, Job, Optimiser, Schedule, fit};
 use features::{Features, MEASURES, measures};
-use head::{Head, Teacher};
+use head::{Head, HeadTask};
 use ridge::Labelled;
 
 const HEAD: &str = "head";
@@ -35,31 +33,6 @@ const SHARES: &str = "ridge.bias";
 
 /// Where ridge alone, the control, draws its line.
 const RIDGE_THRESHOLD: f32 = 0.35;
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "DirectSettings")]
-pub struct Settings {
-    /// The most words and word pairs to know in each of title, ingredients and steps.
-    #[schemars(range(min = 1, max = 200_000))]
-    terms: usize,
-    #[schemars(range(min = 0.01, max = 1000.0))]
-    ridge: f32,
-    /// The network learns from each of this many parts of the recipes, as estimated by a ridge fitted to the others.
-    #[schemars(range(min = 2, max = 50))]
-    folds: usize,
-    #[schemars(range(min = 1, max = 10_000))]
-    epochs: usize,
-    /// Of the Jaccard distance in the loss. At 0, confidences are closest to true rates and the score is lower.
-    #[schemars(range(min = 0.0, max = 10_000.0))]
-    overlap_weight: f32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { terms: 8000, ridge: 1.2, folds: 8, epochs: 24, overlap_weight: 200.0 }
-    }
-}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DirectConfig")]
@@ -90,10 +63,11 @@ impl Direct {
     }
 
     pub fn load(config: &Config, tags: usize, path: &Path) -> Result<Self> {
-        let (features, mut checkpoint) = (Features::new(&config.terms), Checkpoint::read(path)?);
+        let features = Features::new(&config.terms);
+        let mut checkpoint = Checkpoint::read(path)?;
         let mut take = |name: &str, shape: &[usize]| match checkpoint.0.remove(name) {
             Some((found, values)) if found == shape => Ok(values),
-            _ => Err(unfit(path, format!("it has no {name} of the shape {shape:?}"))),
+            _ => Err(weights_error(path, format!("it has no {name} of the shape {shape:?}"))),
         };
         let ridge = Matrix { rows: features.width, columns: tags, values: take(RIDGE, &[features.width, tags])? };
         let shares = take(SHARES, &[tags])?;
@@ -102,7 +76,8 @@ impl Direct {
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint> {
-        let (mut checkpoint, Matrix { rows, columns, values }) = (Checkpoint::of(&self.head, HEAD)?, &self.ridge);
+        let mut checkpoint = Checkpoint::of(&self.head, HEAD)?;
+        let Matrix { rows, columns, values } = &self.ridge;
         checkpoint.0.insert(RIDGE.into(), (vec![*rows, *columns], values.clone()));
         checkpoint.0.insert(SHARES.into(), (vec![*columns], self.shares.clone()));
         Ok(checkpoint)
@@ -112,11 +87,13 @@ impl Direct {
     pub fn probabilities(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Vec<f32>>> {
         let inputs: Vec<_> = recipes.iter().map(|recipe| self.head_inputs(recipe, stand_ins)).collect();
         let all = Vec::from_iter(inputs.iter().flatten().map(Vec::as_slice));
-        let outputs = to_host(sigmoid(self.head.forward(&all, &mut Noise::off())))?;
+        let outputs = to_host(sigmoid(self.head.forward(&all, &mut Dropout::off())))?;
         let mut rows = outputs.chunks(self.shares.len());
         let mean = |count: usize| {
             let mut mean = vec![0.0; self.shares.len()];
-            rows.by_ref().take(count).for_each(|row| add_scaled(&mut mean, 1.0 / count as f32, row));
+            for row in rows.by_ref().take(count) {
+                add_scaled(&mut mean, 1.0 / count as f32, row);
+            }
             mean
         };
         Ok(inputs.iter().map(Vec::len).map(mean).collect())
@@ -139,7 +116,7 @@ impl Direct {
         stand_ins.sizes_of(recipe).into_iter().map(input).collect()
     }
 
-    pub fn guess(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<Guess>> {
+    pub fn predict(&self, recipes: &[Written], stand_ins: &StandIns) -> Result<Vec<ScoredTags>> {
         Ok(self.probabilities(recipes, stand_ins)?.iter().map(|row| choose(row)).collect())
     }
 
@@ -150,13 +127,15 @@ impl Direct {
 }
 
 /// The likeliest tags, as many as make the expected overlap greatest for the expected union. No threshold is needed.
-fn choose(probabilities: &[f32]) -> Guess {
-    let mut ranked: Guess = probabilities.iter().copied().enumerate().collect();
+fn choose(probabilities: &[f32]) -> ScoredTags {
+    let mut ranked: ScoredTags = probabilities.iter().copied().enumerate().collect();
     ranked.sort_by(|one, other| other.1.total_cmp(&one.1));
-    let (mut overlap, mut union) = (0.0, probabilities.iter().sum::<f32>());
+    let mut overlap = 0.0;
+    let mut union = probabilities.iter().sum::<f32>();
     let improves = |&(_, probability): &(usize, f32)| {
         let before = overlap / union;
-        (overlap, union) = (overlap + probability, union + 1.0 - probability);
+        overlap += probability;
+        union = union + 1.0 - probability;
         overlap / union >= before
     };
     ranked.into_iter().take_while(improves).collect()
@@ -173,7 +152,9 @@ pub(super) fn train(
     let features = Features::new(&config.terms);
     let recipes: Vec<Labelled> = on.recipes.par_iter().map(|recipe| (features.of(recipe), tags.ids(recipe))).collect();
     let mut counts = vec![0.5; tags.names.len()];
-    recipes.iter().flat_map(|(_, ids)| ids).for_each(|&id| counts[id] += 1.0);
+    for &id in recipes.iter().flat_map(|(_, ids)| ids) {
+        counts[id] += 1.0;
+    }
     let shares: Vec<f32> = counts.iter().map(|count| count / (recipes.len() as f32 + 1.0)).collect();
 
     let folds = settings.folds;
@@ -185,19 +166,23 @@ pub(super) fn train(
     let mut unseen: Vec<_> = recipes.iter().map(|(_, tags)| (Vec::new(), &tags[..])).collect();
     for fold in 0..folds {
         let ridge = ridge_without(fold);
-        (fold..recipes.len()).step_by(folds).for_each(|place| unseen[place].0 = head_input(&ridge, &recipes[place].0));
+        for place in (fold..recipes.len()).step_by(folds) {
+            unseen[place].0 = head_input(&ridge, &recipes[place].0);
+        }
     }
     let ridge = ridge_without(folds);
     drop(bar);
 
     let device = job.hardware.device.clone().autodiff();
     let first = Head::new(&shares, &mut Init { rng: stream(seed, [0; 3]), device: &device });
-    let (stage, epochs, rows) = (Form::Direct.name(), settings.epochs, &on.rows[..]);
+    let stage = Form::Direct.name();
+    let epochs = settings.epochs;
+    let rows = &on.rows[..];
     let schedule = Schedule { stage, seed, epochs, batch_size: head::BATCH_SIZE, rows, checkpoint_seconds };
     let optimiser = Optimiser::new(stage, schedule.steps(), head::WEIGHT_DECAY).decaying_only_matrices(&first);
-    let teacher = Teacher { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
+    let task = HeadTask { rows, recipes: unseen, overlap_weight: settings.overlap_weight };
     let work = (settings, seed, rows, job.corpus.catalog()?.edition()?);
-    let fitted = fit(&teacher, &schedule, &work, job, first, optimiser)?;
+    let fitted = fit(&task, &schedule, &work, job, first, optimiser)?;
     let fitted = fitted.map(|head| Direct::new(&config, features, ridge, shares, head.to_device(&Device::flex())));
     Ok((config, fitted))
 }

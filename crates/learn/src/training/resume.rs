@@ -1,7 +1,6 @@
 //! Saving a run in progress, so that the same command carries on after a kill.
 
 use std::fs;
-
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -13,10 +12,10 @@ use docket_receipt::facts::TrainingPass;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::coverage::Coverage;
+use super::optimise::{Optimiser, OptimiserState};
+use super::run::Job;
 use crate::checkpoint::Checkpoint;
-use crate::coverage::Coverage;
-use crate::optimise::{Optimiser, Tally};
-use crate::run::Job;
 
 const ROOT: &str = "module";
 
@@ -32,7 +31,7 @@ pub struct Progress {
     pub held_out: usize,
     /// Spent by earlier processes.
     pub seconds: f64,
-    tally: Tally,
+    tally: OptimiserState,
 }
 
 impl Document for Progress {
@@ -40,13 +39,13 @@ impl Document for Progress {
 }
 
 /// One file beside the run: a line of JSON, then safetensors. Its name ties it to this very work.
-pub struct Saver {
+pub struct Checkpointer {
     path: PathBuf,
     interval: Duration,
     saved: Instant,
 }
 
-impl Saver {
+impl Checkpointer {
     pub fn new(job: &Job, declaration: &impl Serialize, interval_seconds: u32) -> Self {
         let work = (declaration, job.corpus.description.records_sha256, &job.hardware.description);
         let path = job.folder.with_file_name(format!(".checkpoint-{}", Sha256::of_json(&work).short()));
@@ -60,7 +59,8 @@ impl Saver {
         }
         let read = || {
             let bytes = fs::read(&self.path).reading(&self.path)?;
-            let (line, tensors) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            let line_end = bytes.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            let (line, tensors) = bytes.split_at(line_end);
             let progress: Progress = document::parse_json(line, self.path.display())?;
             let mut tensors = Checkpoint::parse(tensors, &self.path)?;
             optimiser.restore(progress.tally, &mut tensors, &job.hardware.device);
@@ -83,9 +83,10 @@ impl Saver {
         let mut tensors = Checkpoint::of(module, ROOT)?;
         optimiser.save(&mut tensors)?;
         let mut line = document::checked_value(progress, self.path.display())?;
-        line["tally"] = serde_json::json!(optimiser.tally);
+        line["tally"] = serde_json::json!(optimiser.state);
         line["seconds"] = (progress.seconds + job.started.elapsed().as_secs_f64()).into();
-        StagedFile::new(&self.path)?.holding(format!("{line}\n"))?.holding(tensors.to_bytes())?.replace()?;
+        let staged = StagedFile::new(&self.path)?;
+        staged.holding(format!("{line}\n"))?.holding(tensors.to_bytes())?.replace()?;
         self.saved = Instant::now();
         Ok(())
     }

@@ -4,12 +4,12 @@ use burn::prelude::*;
 use docket_base::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::optimise::Gradients;
+use super::optimise::Gradients;
 
 /// A pool of one thread for each share, so that its matrix products stay on its own core. None on a GPU.
-pub struct Crew(Vec<ThreadPool>);
+pub struct WorkerPool(Vec<ThreadPool>);
 
-impl Crew {
+impl WorkerPool {
     pub fn new(device: &Device, most: usize) -> Result<Self> {
         let size = if *device == Device::flex() { rayon::current_num_threads().min(most) } else { 0 };
         let pools: Result<_, _> = (0..size).map(|_| ThreadPoolBuilder::new().num_threads(1).build()).collect();
@@ -34,7 +34,8 @@ impl Crew {
         std::thread::scope(|scope| {
             let start = |(number, (share, pool)): (usize, (_, _))| {
                 // A copy with leaves of its own, so that the shares' graphs do not meet.
-                let (copy, of_share) = (module.valid().train(), &of_share);
+                let copy = module.valid().train();
+                let of_share = &of_share;
                 scope.spawn(move || ThreadPool::install(pool, move || of_share(&copy, share, number)))
             };
             let running: Vec<_> = shares.zip(&self.0).enumerate().map(start).collect();

@@ -6,11 +6,13 @@ use docket_receipt::facts::TrainingPass;
 use rand::prelude::*;
 use serde::Serialize;
 
-use crate::crew::Crew;
-use crate::optimise::Optimiser;
-use crate::resume::{Progress, Saver};
-use crate::run::Job;
-use crate::{Manifest, Random, curve, stream};
+use super::curve;
+use super::optimise::Optimiser;
+use super::resume::{Checkpointer, Progress};
+use super::run::Job;
+use super::workers::WorkerPool;
+use crate::manifest::TrainingManifest;
+use crate::random::{Random, stream};
 
 pub struct Schedule<'a> {
     pub stage: &'a str,
@@ -29,21 +31,21 @@ impl Schedule<'_> {
 }
 
 /// What a model learns from.
-pub trait Lesson: Sync {
+pub trait TrainingTask: Sync {
     type Network: Module;
     /// A few bytes, from which an example is made when its batch comes up.
     type Item: Copy;
     type Example: Sync;
 
-    /// Fewer examples are not worth a core of their own.
-    const LEAST_SHARE: usize;
+    /// With fewer, starting a worker costs more than it saves.
+    const MIN_EXAMPLES_PER_WORKER: usize;
 
     /// One epoch's items, to be cut into batches.
     fn plan(&self, rng: &mut Random) -> Vec<Self::Item>;
 
     fn example(&self, item: Self::Item, rng: &mut Random) -> Self::Example;
 
-    /// In the corpus.
+    /// The example's row in the corpus.
     fn row(&self, example: &Self::Example) -> usize;
 
     /// How many of its row's ingredients it was made from, for a model that takes them one by one.
@@ -51,9 +53,10 @@ pub trait Lesson: Sync {
         None
     }
 
-    /// Summed over the examples.
+    /// The loss, summed over the examples.
     fn loss(&self, network: &Self::Network, examples: &[Self::Example], rng: Random) -> Tensor<1>;
 
+    /// The learning rate at `step` of `steps`.
     fn rate(&self, step: u64, steps: usize) -> f64;
 
     /// A figure for the curve, if there are cases to make it from.
@@ -64,7 +67,7 @@ pub trait Lesson: Sync {
 
 pub struct Fitted<N> {
     pub network: N,
-    pub log: Log,
+    pub log: TrainingLog,
 }
 
 impl<N> Fitted<N> {
@@ -74,12 +77,12 @@ impl<N> Fitted<N> {
 }
 
 /// How a fit went. Its saved state is kept until the whole run is done.
-pub struct Log {
+pub struct TrainingLog {
     progress: Progress,
-    saver: Saver,
+    checkpointer: Checkpointer,
 }
 
-impl Log {
+impl TrainingLog {
     pub fn passes(&self) -> Vec<TrainingPass> {
         self.progress.passes.clone()
     }
@@ -91,17 +94,24 @@ impl Log {
     }
 
     /// Adds the time of any earlier process to the manifest, and removes the saved states.
-    pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut Manifest) -> Result<()> {
-        let (seconds, savers): (Vec<_>, Vec<_>) = logs.into_iter().map(|log| (log.progress.seconds, log.saver)).unzip();
-        manifest.training.seconds += seconds.into_iter().fold(0.0, f64::max);
-        savers.into_iter().try_for_each(Saver::discard)
+    pub fn close(logs: impl IntoIterator<Item = Self>, manifest: &mut TrainingManifest) -> Result<()> {
+        let mut earlier_seconds: f64 = 0.0;
+        for log in logs {
+            earlier_seconds = earlier_seconds.max(log.progress.seconds);
+            log.checkpointer.discard()?;
+        }
+        manifest.training.seconds += earlier_seconds;
+        Ok(())
     }
 }
 
-/// On the CPU all chance comes from the seed, the epoch and the step, so a resumed run repeats an unbroken one. `work`
-/// is all that the outcome hangs on, but for the corpus's ingredient sets and the device.
-pub fn fit<L: Lesson>(
-    lesson: &L,
+/// Trains `first` on `task`, from the last checkpoint if there is one.
+///
+/// On the CPU every random number comes from the seed, the epoch and the step, so a resumed run ends with the same
+/// weights as an unbroken one. `work` identifies the checkpoint. It must hold everything that affects the result,
+/// apart from the corpus's ingredient sets and the device, which are added to it.
+pub fn fit<L: TrainingTask>(
+    task: &L,
     schedule: &Schedule,
     work: &impl Serialize,
     job: &Job,
@@ -109,38 +119,45 @@ pub fn fit<L: Lesson>(
     mut optimiser: Optimiser,
 ) -> Result<Fitted<L::Network>> {
     let Schedule { stage, seed, epochs, batch_size, rows, checkpoint_seconds } = *schedule;
-    let mut saver = Saver::new(job, work, checkpoint_seconds);
-    let (sets, steps) = (&job.corpus.index()?.sets, schedule.steps());
+    let mut checkpointer = Checkpointer::new(job, work, checkpoint_seconds);
+    let sets = &job.corpus.index()?.sets;
+    let steps = schedule.steps();
     let mut eligible = vec![false; sets.len()];
-    rows.iter().for_each(|&row| eligible[row] = true);
-    let (mut network, mut progress) = saver.restore(job, first, &mut optimiser)?;
+    for &row in rows.iter() {
+        eligible[row] = true;
+    }
+    let (mut network, mut progress) = checkpointer.restore(job, first, &mut optimiser)?;
     // For a GPU's dropout, which would otherwise draw its first masks again after a kill.
-    job.hardware.device.seed(u64::from(seed) + (optimiser.tally.steps << 32));
-    let crew = Crew::new(&job.hardware.device, batch_size / L::LEAST_SHARE)?;
+    job.hardware.device.seed(u64::from(seed) + (optimiser.state.steps << 32));
+    let workers = WorkerPool::new(&job.hardware.device, batch_size / L::MIN_EXAMPLES_PER_WORKER)?;
 
     for epoch in progress.passes.len() + 1..=epochs {
         let mut rng = stream(seed, [epoch, 0, 0]);
-        let plan = lesson.plan(&mut rng);
+        let plan = task.plan(&mut rng);
         let mut batches: Vec<_> = plan.chunks(batch_size).collect();
         batches.shuffle(&mut rng);
-        let done = optimiser.tally.steps as usize - (epoch - 1) * (steps / epochs);
+        let done = optimiser.state.steps as usize - (epoch - 1) * (steps / epochs);
         for (step, batch) in (1..).zip(batches).skip(done) {
             let mut rng = stream(seed, [epoch, step, 0]);
-            let examples: Vec<_> = batch.iter().map(|&item| lesson.example(item, &mut rng)).collect();
-            let visit = |it| (lesson.row(it), lesson.slots(it).unwrap_or_else(|| sets.get(lesson.row(it)).len()));
+            let examples: Vec<_> = batch.iter().map(|&item| task.example(item, &mut rng)).collect();
+            let visit = |example| {
+                let row = task.row(example);
+                (row, task.slots(example).unwrap_or_else(|| sets.get(row).len()))
+            };
             progress.coverage.step(examples.iter().map(visit));
-            let gradients = crew.gradients(&network, &examples, |network, share, number| {
-                lesson.loss(network, share, stream(seed, [epoch, step, 1 + number]))
+            let gradients = workers.gradients(&network, &examples, |network, share, number| {
+                task.loss(network, share, stream(seed, [epoch, step, 1 + number]))
             });
-            let rate = lesson.rate(optimiser.tally.steps, steps);
+            let rate = task.rate(optimiser.state.steps, steps);
             network = optimiser.step(network, gradients, examples.len(), rate)?;
-            saver.save_if_due(job, &network, &mut optimiser, &progress)?;
+            checkpointer.save_if_due(job, &network, &mut optimiser, &progress)?;
         }
-        let (coverage, loss) = (std::mem::take(&mut progress.coverage), optimiser.take_loss()?);
+        let coverage = std::mem::take(&mut progress.coverage);
+        let loss = optimiser.take_loss()?;
         progress.passes.push(coverage.close(stage, epoch, loss, sets, |row| eligible[row])?);
-        progress.validation.extend(lesson.validate(&network.valid())?);
+        progress.validation.extend(task.validate(&network.valid())?);
     }
-    Ok(Fitted { network: network.valid(), log: Log { progress, saver } })
+    Ok(Fitted { network: network.valid(), log: TrainingLog { progress, checkpointer } })
 }
 
 /// A share of the top rate: rising over `warmup` steps, or a quarter of all, and falling in a line to zero.
