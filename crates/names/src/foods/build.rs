@@ -4,10 +4,15 @@ use super::phrases::{EMPTY, Phrase, Phrases, words};
 use super::{Entry, Foods, Link, Role};
 use crate::{Lexicon, fold};
 
+/// About as many as the built-in lexicons have.
+const USUAL_PHRASES: usize = 7000;
+
 impl Foods {
     pub fn new(mut lexicons: Vec<Lexicon>) -> Self {
         lexicons.dedup();
-        let mut foods = Self { lexicons: Vec::new(), phrases: Phrases::default(), entries: vec![Entry::default()] };
+        let phrases = Phrases::with_capacity(USUAL_PHRASES);
+        let mut foods = Self { lexicons: Vec::new(), phrases, entries: Vec::with_capacity(USUAL_PHRASES) };
+        foods.entries.push(Entry::default());
         // The first role that a phrase is given stands.
         for lexicon in &lexicons {
             foods.add_free_from(lexicon);
@@ -34,7 +39,7 @@ impl Foods {
 
     fn number(&mut self, text: &str) -> Phrase {
         let phrase = self.phrases.insert(text);
-        self.entries.resize(self.phrases.count(), Entry::default());
+        self.entries.resize_with(self.phrases.count(), Entry::default);
         phrase
     }
 

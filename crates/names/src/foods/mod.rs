@@ -58,7 +58,7 @@ impl Link {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Entry {
     /// `None` for a phrase that only starts others.
     role: Option<Role>,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::words::{Kind, Token, fold, stem, tokens};
 
@@ -31,7 +31,6 @@ pub fn words(folded: &str) -> Vec<Word<'_>> {
     tokens(folded).into_iter().map(word).collect()
 }
 
-#[derive(Default)]
 pub struct Phrases {
     stems: FxHashMap<String, u32>,
     /// From a phrase and a stem to the phrase that is longer by it.
@@ -39,19 +38,32 @@ pub struct Phrases {
 }
 
 impl Phrases {
+    pub fn with_capacity(phrases: usize) -> Self {
+        let stems = FxHashMap::with_capacity_and_hasher(phrases, FxBuildHasher);
+        Self { stems, edges: FxHashMap::with_capacity_and_hasher(phrases, FxBuildHasher) }
+    }
+
     pub fn count(&self) -> usize {
         self.edges.len() + 1
     }
 
     pub fn insert(&mut self, text: &str) -> Phrase {
-        let mut phrase = EMPTY;
-        for word in words(&fold(text)) {
-            let fresh_stem = self.stems.len() as u32;
-            let stem = *self.stems.entry(word.stem.into_owned()).or_insert(fresh_stem);
-            let fresh_phrase = self.count() as Phrase;
-            phrase = *self.edges.entry((phrase, stem)).or_insert(fresh_phrase);
+        // Every query builds the trie, and most phrases need no folding.
+        if text.bytes().all(|letter| letter.is_ascii_lowercase() || matches!(letter, b' ' | b'_')) {
+            let words = text.split([' ', '_']).filter(|word| !word.is_empty());
+            return words.fold(EMPTY, |phrase, word| self.extend(phrase, &stem(word)));
         }
-        phrase
+        words(&fold(text)).iter().fold(EMPTY, |phrase, word| self.extend(phrase, &word.stem))
+    }
+
+    fn extend(&mut self, phrase: Phrase, stem: &str) -> Phrase {
+        let fresh_stem = self.stems.len() as u32;
+        let stem = self.stems.get(stem).copied().unwrap_or_else(|| {
+            self.stems.insert(stem.to_owned(), fresh_stem);
+            fresh_stem
+        });
+        let fresh_phrase = self.count() as Phrase;
+        *self.edges.entry((phrase, stem)).or_insert(fresh_phrase)
     }
 
     pub fn extended(&self, phrase: Phrase, stem: &str) -> Option<Phrase> {
