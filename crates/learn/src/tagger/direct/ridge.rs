@@ -11,6 +11,11 @@ use crate::text::Sparse;
 pub const LANES: usize = 64;
 type Lanes = [f32; LANES];
 
+/// For the inner loops, whose speed would otherwise depend on whether their loads happen to cross cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct AlignedLanes(Lanes);
+
 const MOST_ITERATIONS: usize = 100;
 /// Of the squared residual, as a share of the first.
 const TOLERANCE: f32 = 1e-3;
@@ -31,12 +36,12 @@ pub fn solve(recipes: &[&Labelled], width: usize, shares: &[f32], penalty: f32, 
         weights
     };
     let blocks: Vec<_> = shares.par_chunks(LANES).enumerate().map(solve_block).collect();
-    Matrix::from_fn(width, shares.len(), |feature, tag| blocks[tag / LANES][feature][tag % LANES])
+    Matrix::from_fn(width, shares.len(), |feature, tag| blocks[tag / LANES][feature].0[tag % LANES])
 }
 
 /// Solves `(X·Xᵀ + penalty)·a = targets`, and gives `Xᵀ·a`.
-fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty: f32) -> Vec<Lanes> {
-    let mut by_feature = vec![[0.0; LANES]; width];
+fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty: f32) -> Vec<AlignedLanes> {
+    let mut by_feature = vec![AlignedLanes([0.0; LANES]); width];
     let mut solution = vec![[0.0; LANES]; recipes.len()];
     let mut direction = targets.clone();
     let mut residual = targets;
@@ -66,26 +71,26 @@ fn solve_lanes(recipes: &[&Labelled], targets: Vec<Lanes>, width: usize, penalty
 
 /// `Xᵀ · by_recipe`.
 #[inline(always)]
-fn spread(recipes: &[&Labelled], by_recipe: &[Lanes], by_feature: &mut [Lanes]) {
-    by_feature.fill([0.0; LANES]);
+fn spread(recipes: &[&Labelled], by_recipe: &[Lanes], by_feature: &mut [AlignedLanes]) {
+    by_feature.fill(AlignedLanes([0.0; LANES]));
     for ((features, _), &lanes) in recipes.iter().zip(by_recipe) {
         for &(feature, value) in features {
-            add_scaled(&mut by_feature[feature as usize], value, &lanes);
+            add_scaled(&mut by_feature[feature as usize].0, value, &lanes);
         }
     }
 }
 
 /// `X · by_feature`.
 #[inline(always)]
-fn gather(recipes: &[&Labelled], by_feature: &[Lanes]) -> Vec<Lanes> {
+fn gather(recipes: &[&Labelled], by_feature: &[AlignedLanes]) -> Vec<Lanes> {
     let mut by_recipe = Vec::with_capacity(recipes.len());
     for (features, _) in recipes {
-        let mut sum = [0.0; LANES];
+        let mut sum = AlignedLanes([0.0; LANES]);
         for &(feature, value) in features {
-            let weights = by_feature[feature as usize];
-            sum = std::array::from_fn(|lane| sum[lane] + value * weights[lane]);
+            let weights = by_feature[feature as usize].0;
+            sum.0 = std::array::from_fn(|lane| sum.0[lane] + value * weights[lane]);
         }
-        by_recipe.push(sum);
+        by_recipe.push(sum.0);
     }
     by_recipe
 }
