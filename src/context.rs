@@ -10,7 +10,7 @@ use docket_gate::policy::BuiltIn;
 use docket_hub::{HUGGING_FACE, Hub};
 use docket_local_hub::{LocalHub, Options};
 use docket_publish::{Session, WriteLock};
-use docket_receipt::{KeyChoice, Notary, Receipt, Workspace};
+use docket_receipt::{KeyChoice, Receipt, Recorder, Workspace};
 use include_dir::{Dir, include_dir};
 
 use crate::signing_key;
@@ -50,8 +50,8 @@ impl Context {
     }
 
     /// Loads the user's key. Call it before long work, so that a missing key costs nothing.
-    pub fn notary(&self) -> Result<Notary> {
-        Notary::new(&self.workspace, signing_key::load()?, &self.workspace.ledger()?)
+    pub fn recorder(&self) -> Result<Recorder> {
+        Recorder::new(&self.workspace, signing_key::load()?, &self.workspace.ledger()?)
     }
 
     /// Where a new file goes: a relative path starts at the workspace.

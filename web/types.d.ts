@@ -33,7 +33,7 @@ export interface CardText {
   link: string | null;
 }
 
-/** As in `crates/browser`. */
+/** As in `crates/recipes/browser`. */
 export interface SearchRequest {
   pantry: number[];
   staples: number[];

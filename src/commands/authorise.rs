@@ -36,7 +36,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let workspace = &context.workspace;
         let license = self.license.parse::<License>()?;
-        let notary = context.notary()?;
+        let recorder = context.recorder()?;
         let path = super::datasets::dataset_in(context.input(&self.folder));
         let index = workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?;
         let ledger = workspace.ledger()?;
@@ -58,7 +58,8 @@ impl Args {
         }
         let sources = if self.all { doubtful.into_iter().collect() } else { self.sources };
         let facts = Authorisation { sources, license: license.to_string(), statement: self.statement };
-        let receipt = notary.record(Draft { evidence: vec![corpus], ..Draft::new(facts.clone(), Inventory::new()) })?;
+        let receipt =
+            recorder.record(Draft { evidence: vec![corpus], ..Draft::new(facts.clone(), Inventory::new()) })?;
         let count = counted(facts.sources.len(), "source");
         let names = facts.sources.join(", ");
         let id = receipt.id.short();

@@ -51,7 +51,8 @@ impl Args {
         if !workspace.trust_path().exists() {
             output::create(&workspace.trust_path(), document::to_toml(&TrustFile::of([key.public()]))?)?;
         }
-        lines.extend(context.notary().err().map(|error| format!("You cannot sign here yet: {error}; {}", error.help)));
+        lines
+            .extend(context.recorder().err().map(|error| format!("You cannot sign here yet: {error}; {}", error.help)));
         ignore(&workspace.join(".gitignore"))?;
 
         let mut json = json!({ "workspace": workspace.root.to_string_lossy(), "key": key.public() });

@@ -106,9 +106,9 @@ impl Action {
                 revoke(context, target.public_key(context, &key)?, after, &target.path(context))
             }
             Self::Rotate { new_key: path } => {
-                let notary = context.notary()?;
+                let recorder = context.recorder()?;
                 let new = if path.exists() { SecretKey::read(&path)? } else { generate(context, &path)? };
-                let receipt = notary.record(Draft::new(Rotation { new_key: new.public() }, Inventory::new()))?;
+                let receipt = recorder.record(Draft::new(Rotation { new_key: new.public() }, Inventory::new()))?;
                 let lines = [
                     format!("Receipt {} vouches for key {}.", receipt.id.short(), new.public()),
                     format!("Set DOCKET_KEY={} to sign with it.", path.display()),

@@ -124,7 +124,7 @@ impl Action {
 }
 
 fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Result<Report> {
-    let notary = context.notary()?;
+    let recorder = context.recorder()?;
     let bound = bound(context)?;
     let index = target.index(context)?;
     let mut links = match &index {
@@ -155,7 +155,7 @@ fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Res
         notes.push("Only public http(s) addresses are asked; --allow-loopback adds this machine's.".to_owned());
     }
     let draft = draft_draw(sample.list, probed, target.allow_loopback, &Vec::from_iter(&trusted_receipts(context)?));
-    let receipt = notary.record(draft)?;
+    let receipt = recorder.record(draft)?;
     Ok(report(&Draw::unreviewed(&receipt).expect("a draw was just signed"), bound, notes))
 }
 
@@ -188,7 +188,7 @@ fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
 }
 
 fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: String) -> Result<Report> {
-    let notary = context.notary()?;
+    let recorder = context.recorder()?;
     let ledger = context.workspace.ledger()?;
     let bound = bound(context)?;
     let receipt = ledger.find(id)?;
@@ -198,7 +198,7 @@ fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: Stri
         return Err(Error::input(format!("draw {id} did not ask {url}"), format!("see `docket receipt show {id}`")));
     }
     let facts = LinkReview { draw: draw.id, url, opened, reason };
-    let review = notary.record(Draft { evidence: vec![draw.id], ..Draft::new(facts, Inventory::new()) })?;
+    let review = recorder.record(Draft { evidence: vec![draw.id], ..Draft::new(facts, Inventory::new()) })?;
     let receipts = trusted_receipts(context)?;
     let reviewed = draws_of(&draw.facts.list, &Vec::from_iter(&receipts)).into_iter().find(|it| it.id == draw.id);
     let notes = vec![format!("link-review receipt {}", review.id.short())];

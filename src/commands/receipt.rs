@@ -70,7 +70,7 @@ impl Action {
             Self::Import { files } => {
                 let hub = context.hub.as_ref().map(|_| context.connect()?.id()).transpose()?;
                 let files: Vec<PathBuf> = files.iter().map(|file| context.input(file)).collect();
-                let receipts = import(&context.workspace, &context.notary()?, &files, hub.as_ref())?;
+                let receipts = import(&context.workspace, &context.recorder()?, &files, hub.as_ref())?;
                 let report = listing(receipts.iter());
                 let closing = format!(
                     "Imported {}, as claims that docket has not checked.",

@@ -16,11 +16,13 @@ pub fn gzip(text: &str) -> Vec<u8> {
 /// Each record's title, names, steps and minutes, in the order read.
 pub fn records(kitchen: &Kitchen, folder: &str) -> Value {
     let corpus = Corpus::open(&kitchen.path(folder)).unwrap();
-    let (index, catalog) = (corpus.index().unwrap(), corpus.catalog().unwrap());
+    let index = corpus.index().unwrap();
+    let catalog = corpus.catalog().unwrap();
     let mut rows: Vec<_> = index.details.iter().zip(index.sets.iter()).collect();
     rows.sort_by_key(|(details, _)| details.id);
     let record = |(details, set): (&docket_search::Details, &[u16])| {
-        let (text, names) = (catalog.text(details.id).unwrap(), set.iter().map(|&id| corpus.vocabulary.name(id)));
+        let text = catalog.text(details.id).unwrap();
+        let names = set.iter().map(|&id| corpus.vocabulary.name(id));
         json!([text.title, names.collect::<Vec<_>>(), text.steps, details.minutes()])
     };
     rows.into_iter().map(record).collect()

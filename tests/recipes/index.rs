@@ -7,7 +7,8 @@ use crate::Kitchen;
 use crate::site::{DATASET, RELEASE};
 
 fn unpacked(kitchen: &Kitchen, name: &str) -> Vec<u8> {
-    let (file, mut raw) = (std::fs::File::open(kitchen.path(name)).unwrap(), Vec::new());
+    let file = std::fs::File::open(kitchen.path(name)).unwrap();
+    let mut raw = Vec::new();
     flate2::read::GzDecoder::new(file).read_to_end(&mut raw).unwrap();
     raw
 }
@@ -94,7 +95,8 @@ fn the_verifier_finds_a_change_in_any_kind_of_file() {
         kitchen.build_index();
         kitchen
     };
-    let (kitchen, other) = (dishes(10), dishes(11));
+    let kitchen = dishes(10);
+    let other = dishes(11);
     kitchen.json("index verify out --corpus corpus");
     let text = |name: &str| String::from_utf8(unpacked(&kitchen, &format!("out/dataset/index/{name}"))).unwrap();
     let edited = |name, old, new| text(name).replacen(old, new, 1).into_bytes();

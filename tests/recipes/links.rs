@@ -34,7 +34,8 @@ fn forge(kitchen: &Kitchen, alter: impl Fn(&mut LinkDraw)) {
 
 #[test]
 fn a_file_is_sampled_or_checked_whole() {
-    let (kitchen, site) = (Kitchen::new(), site::start());
+    let kitchen = Kitchen::new();
+    let site = site::start();
     let rows: String = (0..400).map(|number| format!("{site}/{number},Dish {number}\n")).collect();
     kitchen.write("links.csv", format!("url,title\n{rows}"));
     let sampled = kitchen.json("links check links.csv --allow-loopback");

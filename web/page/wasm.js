@@ -1,4 +1,4 @@
-// One instance of crates/browser. The page has one that reads names, and the worker one that searches.
+// One instance of crates/recipes/browser. The page has one that reads names, and the worker one that searches.
 
 /** @import { Call, Catalog, SearchModule } from "../types" */
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::facts::{Import, RepoState, TagState, Visibility};
 use docket_receipt::{
-    Check, CheckName, Draft, Facts, FileRecord, GitId, HubId, Inventory, Ledger, Notary, Receipt, RepoId, TagName,
+    Check, CheckName, Draft, Facts, FileRecord, GitId, HubId, Inventory, Ledger, Receipt, Recorder, RepoId, TagName,
     Workspace,
 };
 use jiff::Timestamp;
@@ -129,7 +129,12 @@ fn deleted_files(part: &Part) -> Result<Inventory> {
 }
 
 /// Signs each original not yet imported, oldest first, or none if one is unsound. `hub` defaults to huggingface.co.
-pub fn import(workspace: &Workspace, notary: &Notary, paths: &[PathBuf], hub: Option<&HubId>) -> Result<Vec<Receipt>> {
+pub fn import(
+    workspace: &Workspace,
+    recorder: &Recorder,
+    paths: &[PathBuf],
+    hub: Option<&HubId>,
+) -> Result<Vec<Receipt>> {
     let mut claims: Vec<Claim> =
         paths.iter().map(|path| claims(path, hub)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     claims.sort_by_key(|claim| claim.time);
@@ -145,7 +150,7 @@ pub fn import(workspace: &Workspace, notary: &Notary, paths: &[PathBuf], hub: Op
     let mut receipts = Vec::new();
     for claim in claims {
         if let Some(draft) = draft(&ledger, claim, &commit_of)? {
-            let receipt = notary.sign(draft)?;
+            let receipt = recorder.sign(draft)?;
             ledger.insert(receipt.clone());
             receipts.push(receipt);
         }

@@ -4,7 +4,7 @@ use docket_base::{Error, Result};
 use docket_hub::Hub;
 use docket_receipt::facts::Visibility;
 use docket_receipt::{
-    Draft, History, HubId, Kind, Ledger, Notary, PublicKey, Receipt, ReceiptId, RepoId, Signer, Trust, TrustFile,
+    Draft, History, HubId, Kind, Ledger, PublicKey, Receipt, ReceiptId, Recorder, RepoId, Signer, Trust, TrustFile,
     Workspace,
 };
 
@@ -38,7 +38,7 @@ pub struct Session {
 /// The right to change things: the workspace's lock and the user's key.
 pub struct WriteLock {
     pub(crate) journal: Journal,
-    pub(crate) notary: Notary,
+    pub(crate) recorder: Recorder,
 }
 
 impl Session {
@@ -66,8 +66,8 @@ impl Session {
     ) -> Result<(Self, WriteLock)> {
         let journal = Journal::open(workspace, &hub.id()?)?;
         let session = Self::open(workspace, hub, policies, Some(key.public()))?;
-        let notary = Notary::new(workspace, key, &session.ledger)?;
-        Ok((session, WriteLock { journal, notary }))
+        let recorder = Recorder::new(workspace, key, &session.ledger)?;
+        Ok((session, WriteLock { journal, recorder }))
     }
 
     fn apply_trust(&mut self) {
@@ -131,7 +131,7 @@ impl Session {
 
     /// Signs a receipt into the workspace, and leaves the Hub alone.
     pub(crate) fn record(&mut self, lock: &WriteLock, repo: &RepoId, draft: Draft) -> Result<Receipt> {
-        let receipt = lock.notary.sign(draft)?;
+        let receipt = lock.recorder.sign(draft)?;
         self.ledger.insert(receipt.clone());
         self.keep(repo)?;
         Ok(receipt)
@@ -150,7 +150,7 @@ impl Session {
     ) -> Result<Option<Receipt>> {
         for _ in 0..PUSH_TRIES {
             let seen = self.observe(repo)?.ok_or_else(|| vanished(repo))?;
-            let new = next(self, &seen)?.map(|draft| lock.notary.sign(draft)).transpose()?;
+            let new = next(self, &seen)?.map(|draft| lock.recorder.sign(draft)).transpose()?;
             let parents: Vec<ReceiptId> = new.iter().flat_map(Receipt::parents).copied().collect();
             let mut receipts = self.for_branch(repo, &parents)?;
             receipts.extend(&new);

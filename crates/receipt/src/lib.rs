@@ -48,7 +48,7 @@ pub use names::{HubId, RepoId, RepoKind, RepoPath, TagName};
 pub use receipt::{Draft, Receipt, ReceiptId};
 pub use trust::{Trust, TrustFile};
 pub use verdict::{KeyChoice, Verdict};
-pub use workspace::{Notary, Workspace};
+pub use workspace::{Recorder, Workspace};
 
 use docket_base::document::{NamedSchema, schema};
 

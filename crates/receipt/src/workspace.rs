@@ -79,14 +79,14 @@ impl Workspace {
 }
 
 /// A key that the workspace trusts, ready to sign.
-pub struct Notary {
+pub struct Recorder {
     workspace: Workspace,
     key: Box<dyn Signer>,
     /// The receipt that vouches for this key. It rides along as evidence, so that it travels with every repo.
     rotation: Option<crate::ReceiptId>,
 }
 
-impl Notary {
+impl Recorder {
     /// Fails unless the workspace trusts `key`.
     pub fn new(workspace: &Workspace, key: impl Signer + 'static, ledger: &Ledger) -> Result<Self> {
         let trust = workspace.trust(ledger)?;

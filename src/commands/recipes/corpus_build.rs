@@ -42,7 +42,8 @@ impl Args {
         let Self { canonical, license, naming: Naming { min_count, .. }, .. } = self;
         let columns = Columns::new(&self.columns)?;
         let options = Options { foods: foods(&lexicon)?, lexicon, normaliser, columns, canonical, license, min_count };
-        let (notary, out) = (context.notary()?, context.output(&self.out));
+        let recorder = context.recorder()?;
+        let out = context.output(&self.out);
         let staged = StagedFolder::new(&out)?;
         let located =
             self.files.iter().map(|file| Located::find(context, file, RepoKind::Dataset, None, is_dataset_file));
@@ -50,7 +51,7 @@ impl Args {
         let inputs: Vec<_> =
             located.iter().map(|found| Input { path: found.path.clone(), repo: found.repo.clone() }).collect();
         let built = docket_corpus::build(&inputs, &options, staged.path())?;
-        let receipt = sign_and_finish(&notary, staged, built.facts.clone(), built.checks.clone(), Vec::new())?;
+        let receipt = sign_and_finish(&recorder, staged, built.facts.clone(), built.checks.clone(), Vec::new())?;
 
         let facts = &built.facts;
         let unmatched: Vec<_> =

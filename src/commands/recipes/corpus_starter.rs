@@ -25,7 +25,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (out, count) = (context.output(&self.out), self.count as usize);
+        let out = context.output(&self.out);
+        let count = self.count as usize;
         let dishes: Dishes = built_in_document("starter-dishes.toml")?;
         output::create(
             &out,

@@ -23,7 +23,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (embedding, lexicon) = (self.model.load(context)?, lexicon()?);
+        let embedding = self.model.load(context)?;
+        let lexicon = lexicon()?;
         let given = Resolver::new(&embedding.vocabulary, &lexicon).resolve(&self.names)?;
         let [one, other] = given[..] else {
             let message = format!("the number of different ingredients is {}", given.len());

@@ -26,14 +26,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let notary = context.notary()?;
+        let recorder = context.recorder()?;
         let out = context.output(&self.out);
         let mut evidence = Vec::new();
         let parts: Vec<_> =
             self.runs.iter().map(|run| part(context, &context.input(run), &mut evidence)).collect::<Result<_>>()?;
         let staged = StagedFolder::new(&out)?;
         let Exported { facts, checks } = export(&parts, staged.path())?;
-        let receipt = sign_and_finish(&notary, staged, facts, checks, evidence)?;
+        let receipt = sign_and_finish(&recorder, staged, facts, checks, evidence)?;
         let files = counted(receipt.files.len(), "file");
         let bytes = receipt.files.values().map(|file| file.bytes).sum();
         let json = json!({

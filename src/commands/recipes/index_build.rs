@@ -14,7 +14,7 @@ use docket_license::License;
 use docket_links::{Linker, draws_of};
 use docket_publish::Manifest;
 use docket_receipt::facts::{self, DatasetPin};
-use docket_receipt::{Draft, Kind, Notary, Receipt, ReceiptId, RepoId, RepoKind, Sha256, TagName, folder};
+use docket_receipt::{Draft, Kind, Receipt, ReceiptId, Recorder, RepoId, RepoKind, Sha256, TagName, folder};
 use docket_search::Ranker;
 use include_dir::{Dir, include_dir};
 use serde_json::json;
@@ -64,14 +64,17 @@ struct Ranking {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (workspace, out, license) =
-            (&context.workspace, context.output(&self.out), self.license.parse::<License>()?);
-        let (notary, linker, terms) = (context.notary()?, Linker::load(workspace)?, terms(&license)?);
-        let ((repo, tag), Ranking { ranker, prefers_learned, receipt: trained }) =
-            (self.destination(context, &out)?.unzip(), self.ranker(context)?);
+        let workspace = &context.workspace;
+        let out = context.output(&self.out);
+        let license = self.license.parse::<License>()?;
+        let recorder = context.recorder()?;
+        let linker = Linker::load(workspace)?;
+        let terms = terms(&license)?;
+        let (repo, tag) = self.destination(context, &out)?.unzip();
+        let Ranking { ranker, prefers_learned, receipt: trained } = self.ranker(context)?;
         let staged = StagedFolder::new(&out)?;
         let [dataset, space, scratch] = ["dataset", "space", "corpus"].map(|name| staged.path().join(name));
-        let (corpus, corpus_receipt) = self.open(context, &notary, &scratch)?;
+        let (corpus, corpus_receipt) = self.open(context, &recorder, &scratch)?;
 
         let mut records = Records::new(&corpus, &linker)?;
         let mut census = records.census()?;
@@ -101,9 +104,9 @@ impl Args {
         }
 
         let index =
-            notary.record(Draft { checks, evidence: vec![corpus_receipt], ..Draft::new(facts.clone(), files) })?;
+            recorder.record(Draft { checks, evidence: vec![corpus_receipt], ..Draft::new(facts.clone(), files) })?;
         let draft = Draft::new(facts::Space { dataset: pin.clone() }, folder::inventory(&space)?);
-        let space = notary.record(Draft { evidence: [index.id].into_iter().chain(trained).collect(), ..draft })?;
+        let space = recorder.record(Draft { evidence: [index.id].into_iter().chain(trained).collect(), ..draft })?;
         staged.finish()?;
 
         let faults = rights(context, &index, &license)?;
@@ -111,7 +114,8 @@ impl Args {
             let bytes = receipt.files.values().map(|file| file.bytes).sum();
             format!("{}, {}", counted(receipt.files.len(), "file"), HumanBytes(bytes))
         };
-        let (count, shown) = (counted(facts.records as usize, "record"), out.display());
+        let count = counted(facts.records as usize, "record");
+        let shown = out.display();
         let mut lines = vec![format!("Built {shown}/dataset: {count}, {}", size(&index)), format!("  {links}")];
         lines.extend(closing_lines(&index).chain([format!("Built {shown}/space: {}", size(&space))]));
         lines.push(match pin.repo.as_ref().zip(pin.tag.as_ref()) {
@@ -128,7 +132,7 @@ impl Args {
     }
 
     /// A published dataset is made into a corpus in `scratch`, with its own names and ids for ingredients.
-    fn open(&self, context: &Context, notary: &Notary, scratch: &Path) -> Result<(Corpus, ReceiptId)> {
+    fn open(&self, context: &Context, recorder: &Recorder, scratch: &Path) -> Result<(Corpus, ReceiptId)> {
         let found = Located::find(context, &self.corpus, RepoKind::Dataset, None, is_dataset_file)?;
         let path = dataset_in(found.path.clone());
         if !path.join("index").is_dir() {
@@ -150,7 +154,7 @@ impl Args {
         std::fs::create_dir(scratch).writing(scratch)?;
         let built = docket_corpus::build(&[Input { path, repo: found.repo.clone() }], &options, scratch)?;
         let receipt =
-            notary.record(Draft { checks: built.checks, ..Draft::new(built.facts, folder::inventory(scratch)?) })?;
+            recorder.record(Draft { checks: built.checks, ..Draft::new(built.facts, folder::inventory(scratch)?) })?;
         Ok((Corpus::open(scratch)?, receipt.id))
     }
 
@@ -194,7 +198,8 @@ impl Args {
         let Some(list) = census.links.take().filter(|_| !self.no_links) else {
             return Ok("It has no card links.".to_owned());
         };
-        let (receipts, count) = (trusted_receipts(context)?, counted(list.count as usize, "link"));
+        let receipts = trusted_receipts(context)?;
+        let count = counted(list.count as usize, "link");
         Ok(match draws_of(&list, &Vec::from_iter(&receipts)).pop().map(|draw| (draw.id.short(), draw.tally())) {
             Some((id, tally)) if tally.passes(bound(context)?) => {
                 census.links = Some(list);

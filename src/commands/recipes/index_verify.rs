@@ -26,13 +26,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (workspace, path) = (&context.workspace, context.input(&self.corpus));
-        let (notary, corpus) = (context.notary()?, Corpus::open(&path)?);
+        let workspace = &context.workspace;
+        let path = context.input(&self.corpus);
+        let recorder = context.recorder()?;
+        let corpus = Corpus::open(&path)?;
         let evidence = vec![workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?.id];
         let dataset = dataset_in(context.input(&self.folder));
         let Verified { facts, files, checks } =
             verify(&corpus, &Linker::load(workspace)?, &Ranker::Heuristic, &dataset)?;
-        let receipt = notary.record(Draft { checks, evidence, ..Draft::new(facts, files) })?;
+        let receipt = recorder.record(Draft { checks, evidence, ..Draft::new(facts, files) })?;
         Ok(Report::from_lines(json!({ "checks": receipt.checks, "receipt": receipt.id }), closing_lines(&receipt)))
     }
 }

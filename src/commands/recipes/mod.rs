@@ -27,7 +27,7 @@ mod write;
 use docket_base::document::NamedSchema;
 use docket_base::output::StagedFolder;
 use docket_base::{Error, Result};
-use docket_receipt::{Check, Draft, Facts, Notary, Outcome, Receipt, ReceiptId, folder};
+use docket_receipt::{Check, Draft, Facts, Outcome, Receipt, ReceiptId, Recorder, folder};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -117,7 +117,7 @@ pub fn schemas() -> Vec<NamedSchema> {
 
 /// Signs for a staged folder and then shows it, so that no output is ever without its receipt.
 fn sign_and_finish(
-    notary: &Notary,
+    recorder: &Recorder,
     staged: StagedFolder,
     facts: impl Into<Facts>,
     checks: Vec<Check>,
@@ -127,7 +127,8 @@ fn sign_and_finish(
         let message = format!("the {} check failed: {}", failed.name, failed.how);
         return Err(Error::refused(message, "nothing was written; mend the cause and run the command again"));
     }
-    let receipt = notary.record(Draft { checks, evidence, ..Draft::new(facts, folder::inventory(staged.path())?) })?;
+    let receipt =
+        recorder.record(Draft { checks, evidence, ..Draft::new(facts, folder::inventory(staged.path())?) })?;
     staged.finish()?;
     Ok(receipt)
 }

@@ -9,7 +9,7 @@ use docket_corpus::Corpus;
 use docket_learn::embedding::{ENCODER_FILES, Model, Plan};
 use docket_learn::{BASE_FILES, Base, Declaration, DeviceChoice, Hardware, Trained, TrainingManifest};
 use docket_receipt::facts::Training;
-use docket_receipt::{Facts, Kind, Notary, Receipt, ReceiptId, RepoKind, folder};
+use docket_receipt::{Facts, Kind, Receipt, ReceiptId, Recorder, RepoKind, folder};
 use serde_json::{Value, json};
 
 use super::inputs::{ChemistryFiles, Located, built_in, runs_in};
@@ -55,7 +55,7 @@ pub struct Trainer<'a> {
     options: Options,
     corpus: Corpus,
     corpus_receipt: Receipt,
-    notary: Notary,
+    recorder: Recorder,
     /// A process can open a GPU only once.
     hardware: OnceCell<Result<Hardware>>,
 }
@@ -64,9 +64,9 @@ impl<'a> Trainer<'a> {
     pub fn new(context: &'a Context, options: Options) -> Result<Self> {
         let path = context.input(&options.corpus);
         let corpus = Corpus::open(&path)?;
-        let notary = context.notary()?;
+        let recorder = context.recorder()?;
         let corpus_receipt = context.workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?;
-        Ok(Self { context, options, corpus, corpus_receipt, notary, hardware: OnceCell::new() })
+        Ok(Self { context, options, corpus, corpus_receipt, recorder, hardware: OnceCell::new() })
     }
 
     /// Fills in what a declaration takes from the command line.
@@ -121,7 +121,7 @@ impl<'a> Trainer<'a> {
         report::note(&format!("training on {} ({})", hardware.description.kind, hardware.description.name));
         let Trained { manifest, checks } =
             declaration.train(&self.corpus, facts, hardware, base.as_ref().map(|(_, base)| base), staged.path())?;
-        let receipt = sign_and_finish(&self.notary, staged, manifest.training.clone(), checks, evidence)?;
+        let receipt = sign_and_finish(&self.recorder, staged, manifest.training.clone(), checks, evidence)?;
         Ok((manifest.training, receipt))
     }
 

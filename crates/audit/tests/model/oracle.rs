@@ -269,7 +269,12 @@ impl Oracle {
             "a tag, branch or pull request changed".to_owned()
         })?;
 
-        if matches!(command, Command::Release { overwrite: true, .. }) && world.passed_the_gate {
+        // The intruder's stolen key passes for its owner's, who may replace their own release. The audit catches that.
+        let may_overwrite = match command {
+            Command::Release { overwrite, .. } => *overwrite || signer == INTRUDER,
+            _ => false,
+        };
+        if may_overwrite && world.passed_the_gate {
             self.agreed[signer] = self.settled.clone();
         }
         let [old, new] = [before, after].map(|hub| hub_parts(Some(&hub.files)));

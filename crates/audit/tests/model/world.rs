@@ -15,7 +15,7 @@ use docket_publish::adopt::{AdoptOptions, abandon, adopt};
 use docket_publish::relicense::{Relicensing, Settings};
 use docket_publish::{Manifest, Release, ReleaseOptions, Session, WriteLock, delete, pull};
 use docket_receipt::facts::Rotation;
-use docket_receipt::{Draft, Inventory, KeyChoice, Ledger, Notary, RepoId, SecretKey, TrustFile, Workspace};
+use docket_receipt::{Draft, Inventory, KeyChoice, Ledger, Recorder, RepoId, SecretKey, TrustFile, Workspace};
 use tempfile::TempDir;
 
 use crate::snapshot::Snapshot;
@@ -218,8 +218,8 @@ impl<'a> World<'a> {
         let old = self.keys[signer];
         let new = self.keys.iter().max().unwrap() + 1;
         let workspace = self.workspace(signer);
-        let notary = Notary::new(&workspace, key(old), &Ledger::read(&self.all_receipts())?)?;
-        notary.record(Draft::new(Rotation { new_key: key(new).public() }, Inventory::new()))?;
+        let recorder = Recorder::new(&workspace, key(old), &Ledger::read(&self.all_receipts())?)?;
+        recorder.record(Draft::new(Rotation { new_key: key(new).public() }, Inventory::new()))?;
         self.collect_receipts(signer);
         self.keys[signer] = new;
         if revoke_old {
