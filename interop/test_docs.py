@@ -1,5 +1,7 @@
 """Runs the `sh` blocks of the README and of every page in docs/, in order, each page in one shell.
 
+A `console` block quotes what they print. In it, `...` stands for any text, and a digest for any digest.
+
 A new page needs no entry here if it starts from `KITCHEN`. The tables below are every way in which what runs differs
 from what is shown. Run one page with `pytest interop/test_docs.py -k PAGE`.
 """
@@ -21,7 +23,7 @@ from conftest import ROOT
 
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 PAGES = {path.stem: FENCE.findall(path.read_text()) for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-NOT_SHELL = {"json", "markdown", "rust", "text", "toml"}
+NOT_SHELL = {"console", "json", "markdown", "rust", "text", "toml"}
 
 # The lines that are not run, by how they start, and why.
 NOT_RUN = {
@@ -130,6 +132,17 @@ def script(page: str) -> str:
     return "\n".join(lines)
 
 
+def unprinted(block: str, transcript: str) -> str | None:
+    """The block's first line that the transcript lacks, reading both in order."""
+    printed = iter(transcript.splitlines())
+    for line in block.splitlines():
+        pattern = re.escape(line).replace(re.escape("..."), ".*")
+        pattern = re.sub(r"[0-9a-f]{12,}", "[0-9a-f]+", pattern)
+        if line.strip() not in ("", "...") and not any(re.fullmatch(pattern, found) for found in printed):
+            return line
+    return None
+
+
 def run_shell(commands: str, home: Path, binary: Path, **variables: str) -> Path:
     """Runs in a new folder, which it returns."""
     for folder in ["work", "bin"]:
@@ -187,6 +200,10 @@ def test_the_commands_of_a_page_run(
         variables["KITCHEN"] = str(workspace)
         shutil.copy(workspace.parent / "key.pem", tmp_path)
     run_shell(script(page), tmp_path, binary, **variables)
+    transcript = (tmp_path / "transcript").read_text()
+    for language, block in PAGES[page]:
+        if language == "console":
+            assert unprinted(block, transcript) is None
 
 
 def test_no_block_escapes_and_no_rule_is_stale() -> None:
@@ -197,3 +214,4 @@ def test_no_block_escapes_and_no_rule_is_stale() -> None:
     for page, events in MEANWHILE.items():
         assert [start for start in events if not any(line.startswith(start) for line in shown(page))] == []
     assert all(runnable(page) for page in START)
+    assert all(runnable(page) for page, blocks in PAGES.items() if "console" in dict(blocks))
