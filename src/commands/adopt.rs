@@ -5,8 +5,10 @@ use docket_base::Result;
 use docket_base::progress::counted;
 use docket_publish::adopt::{AdoptOptions, Adopted, adopt};
 use docket_publish::pull::pull;
-use docket_receipt::{Facts, RepoId};
-use serde_json::json;
+use docket_receipt::facts::Difference;
+use docket_receipt::{Facts, FileChange, ReceiptId, RepoId};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::plan_text;
 use crate::context::Context;
@@ -28,6 +30,16 @@ pub struct Args {
     /// Put the receipts on the repo's docket-receipts branch now, not with the next release
     #[arg(long)]
     publish: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Adoption<'a> {
+    id: &'a RepoId,
+    /// Null if there was nothing to adopt.
+    receipt: Option<ReceiptId>,
+    differences: &'a [Difference],
+    /// Null without `--pull`.
+    pulled: Option<Vec<FileChange>>,
 }
 
 impl Args {
@@ -56,8 +68,7 @@ impl Args {
             lines.extend(plan_text::shortened(files.iter().map(|file| format!("  pulled   {}", file.path)).collect()));
             lines.push(format!("Pulled {}.", counted(files.len(), "change")));
         }
-        let receipt_id = receipt.as_ref().map(|receipt| receipt.id);
-        let json = json!({ "id": repo, "receipt": receipt_id, "differences": differences, "pulled": pulled });
-        Ok(Report::from_lines(json, lines))
+        let receipt = receipt.as_ref().map(|receipt| receipt.id);
+        Ok(Report::from_lines(Adoption { id: &repo, receipt, differences, pulled }, lines))
     }
 }

@@ -1,13 +1,12 @@
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use docket_base::Result;
 use docket_base::progress::counted;
-use docket_base::{Error, Result};
-use docket_gate::Data;
 use docket_license::License;
-use docket_receipt::facts::Authorisation;
-use docket_receipt::{Draft, Inventory, Kind, folder};
-use serde_json::json;
+use docket_publish::authorise::{Sources, authorise};
+use docket_receipt::ReceiptId;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -32,38 +31,25 @@ pub struct Args {
     statement: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Authorised {
+    sources: Vec<String>,
+    license: String,
+    receipt: ReceiptId,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let workspace = &context.workspace;
         let license = self.license.parse::<License>()?;
         let recorder = context.recorder()?;
-        let path = super::datasets::dataset_in(context.input(&self.folder));
-        let index = workspace.receipt_for(Kind::Index, &folder::inventory(&path)?, &path)?;
-        let ledger = workspace.ledger()?;
-        let data = Data::behind(&[index.id], &ledger, &workspace.trust(&ledger)?);
-        let (corpus, data) = data.and_then(|data| Some((data.corpus()?, data))).ok_or_else(|| {
-            Error::refused(
-                format!("the corpus receipt behind {} is missing", path.display()),
-                "restore it to receipts/",
-            )
-        })?;
-        let doubtful: BTreeSet<_> = data.doubtful(&license).map(|source| source.name.clone()).collect();
-        if doubtful.is_empty() {
-            let message = format!("every source of {} states terms that docket knows", path.display());
-            return Err(Error::input(message, "no authorisation is needed, and none can overrule a stated licence"));
-        }
-        if let Some(name) = self.sources.iter().find(|name| !doubtful.contains(*name)) {
-            let help = format!("these are: {}", Vec::from_iter(doubtful).join(", "));
-            return Err(Error::input(format!("{name:?} is not a source with unstated or unknown terms"), help));
-        }
-        let sources = if self.all { doubtful.into_iter().collect() } else { self.sources };
-        let facts = Authorisation { sources, license: license.to_string(), statement: self.statement };
-        let receipt =
-            recorder.record(Draft { evidence: vec![corpus], ..Draft::new(facts.clone(), Inventory::new()) })?;
+        let dataset = super::datasets::dataset_in(context.input(&self.folder));
+        let sources = if self.all { Sources::All } else { Sources::Named(self.sources) };
+        let (facts, receipt) = authorise(&recorder, &dataset, sources, &license, self.statement)?;
+
         let count = counted(facts.sources.len(), "source");
         let names = facts.sources.join(", ");
         let id = receipt.id.short();
         let text = format!("Authorised {count} for {license}: {names}\nauthorisation receipt {id}");
-        Ok(Report::new(json!({ "sources": facts.sources, "license": facts.license, "receipt": receipt.id }), text))
+        Ok(Report::new(Authorised { sources: facts.sources, license: facts.license, receipt: receipt.id }, text))
     }
 }

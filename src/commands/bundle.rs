@@ -2,8 +2,10 @@ use std::path::PathBuf;
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Exit, Result};
-use docket_bundle::{self as bundle, ALLOWLIST_FILE, LOCK_FILE, Packed, Survey};
-use serde_json::json;
+use docket_bundle::{self as bundle, ALLOWLIST_FILE, LOCK_FILE, Omission, Packed, Survey};
+use docket_receipt::Sha256;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -23,6 +25,15 @@ pub enum Action {
     },
     /// Check the workspace's files against the lock; needs no archive
     Verify,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Bundle {
+    archive: String,
+    size: u64,
+    sha256: Sha256,
+    files: usize,
+    omitted: Vec<Omission>,
 }
 
 impl Action {
@@ -54,14 +65,14 @@ fn packed(Packed { archive, lock, omitted }: Packed) -> Report {
         let files = counted(omission.files.len(), "file");
         format!("warning: a release rests on {kind} receipt {id}, and the bundle lacks {files} of it")
     }));
-    let json = json!({
-        "archive": archive.to_string_lossy(),
-        "size": lock.archive.size,
-        "sha256": lock.archive.sha256,
-        "files": lock.files.len(),
-        "omitted": omitted,
-    });
-    Report::from_lines(json, lines)
+    let answer = Bundle {
+        archive: archive.display().to_string(),
+        size: lock.archive.size,
+        sha256: lock.archive.sha256,
+        files: lock.files.len(),
+        omitted,
+    };
+    Report::from_lines(answer, lines)
 }
 
 fn surveyed(survey: &Survey) -> Report {

@@ -14,7 +14,7 @@ impl Args {
     pub fn run(self) -> Result<Report> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "docket", &mut script);
-        let script = String::from_utf8_lossy(&script);
+        let script = String::from_utf8_lossy(&script).into_owned();
         Ok(Report::new(&script, script.clone()))
     }
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_gate::policy;
-use docket_receipt::Receipt;
 
 use crate::context::{Context, built_in_policies};
 
@@ -15,17 +14,11 @@ pub fn stated(text: &str) -> Result<String, &'static str> {
 
 /// A dataset's folder, given that or the folder that holds it beside its Space.
 pub fn dataset_in(folder: PathBuf) -> PathBuf {
-    Some(folder.join("dataset")).filter(|inner| inner.is_dir()).unwrap_or(folder)
+    let inner = folder.join("dataset");
+    if inner.is_dir() { inner } else { folder }
 }
 
 /// What the `dataset` policy will ask of a draw.
 pub fn bound(context: &Context) -> Result<f64> {
     Ok(policy::load(&context.workspace, &built_in_policies(), "dataset")?.rules.link_bound())
-}
-
-/// The workspace's receipts that its own keys signed, oldest first.
-pub fn trusted_receipts(context: &Context) -> Result<Vec<Receipt>> {
-    let ledger = context.workspace.ledger()?;
-    let trust = context.workspace.trust(&ledger)?;
-    Ok(ledger.all().into_iter().filter(|receipt| trust.accepts(receipt)).cloned().collect())
 }

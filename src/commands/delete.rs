@@ -4,8 +4,10 @@ use docket_base::progress::{HumanBytes, counted};
 use docket_base::{Error, Result};
 use docket_publish::delete::{self, DeletionPlan};
 use docket_publish::plan::ensure_expected;
-use docket_receipt::{Facts, Receipt, RepoId, Sha256};
-use serde_json::json;
+use docket_receipt::facts::{BeforeDeletion, Probe, RepoState};
+use docket_receipt::{Facts, Inventory, Receipt, ReceiptId, RepoId, Sha256};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::plan_text;
 use crate::context::Context;
@@ -32,6 +34,14 @@ pub struct Args {
     expect: Option<Sha256>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Deletion<'a> {
+    Planned { digest: Sha256, repo: &'a RepoState, files: &'a Inventory, before: &'a BeforeDeletion },
+    Deleted { id: &'a RepoId, receipt: ReceiptId, absence: &'a [Probe] },
+    AlreadyDone { id: &'a RepoId },
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let repo = &self.repo;
@@ -53,7 +63,7 @@ impl Args {
         };
         Ok(match receipt {
             Some(receipt) => deleted(repo, &receipt),
-            None => Report::new(json!({ "status": "already_done", "id": repo }), format!("{repo} is already deleted.")),
+            None => Report::new(Deletion::AlreadyDone { id: repo }, format!("{repo} is already deleted.")),
         })
     }
 
@@ -81,10 +91,7 @@ impl Args {
                 repo.id
             ),
         ];
-        Report::from_lines(
-            json!({ "status": "planned", "digest": digest, "repo": repo, "files": files, "before": before }),
-            lines,
-        )
+        Report::from_lines(Deletion::Planned { digest: *digest, repo, files, before }, lines)
     }
 }
 
@@ -95,5 +102,5 @@ fn deleted(repo: &RepoId, receipt: &Receipt) -> Report {
     lines.extend(absence.iter().map(|probe| format!("  {}: {}, as for an unused name", probe.question, probe.answer)));
     lines.extend(plan_text::checks(&receipt.checks).chain([plan_text::signed(receipt)]));
     lines.push("The Hub cannot hold this receipt, so give auditors the receipts/ folder.".to_owned());
-    Report::from_lines(json!({ "status": "deleted", "id": repo, "receipt": receipt.id, "absence": absence }), lines)
+    Report::from_lines(Deletion::Deleted { id: repo, receipt: receipt.id, absence }, lines)
 }

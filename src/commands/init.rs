@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, IoContext, Result, document, output};
 use docket_publish::draft::draft;
-use docket_receipt::{RepoId, TrustFile};
-use serde_json::json;
+use docket_receipt::{PublicKey, RepoId, TrustFile};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::key;
 use crate::context::Context;
 use crate::report::Report;
 use crate::signing_key;
@@ -31,6 +31,18 @@ pub struct Args {
     license: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Initialised {
+    workspace: String,
+    key: PublicKey,
+    /// The drafted policy, with `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<String>,
+    /// The drafted manifest, with `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    manifest: Option<String>,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let workspace = &context.workspace;
@@ -44,30 +56,35 @@ impl Args {
             None => {
                 let path = signing_key::path()?;
                 lines.push(format!("New signing key: {} (back it up)", path.display()));
-                key::generate(context, &path)?
+                workspace.generate_key(&path)?
             }
         };
         lines.push(format!("Public key: {}", key.public()));
         if !workspace.trust_path().exists() {
             output::create(&workspace.trust_path(), document::to_toml(&TrustFile::of([key.public()]))?)?;
         }
-        lines
-            .extend(context.recorder().err().map(|error| format!("You cannot sign here yet: {error}; {}", error.help)));
+        if let Err(error) = context.recorder() {
+            lines.push(format!("You cannot sign here yet: {error}; {}", error.help()));
+        }
         ignore(&workspace.join(".gitignore"))?;
 
-        let mut json = json!({ "workspace": workspace.root.to_string_lossy(), "key": key.public() });
-        if let Some(Written { files, advice }) = drafts {
-            for (role, path, text) in files {
+        let answer = Initialised {
+            workspace: workspace.root.display().to_string(),
+            key: key.public(),
+            policy: drafts.as_ref().map(|drafts| drafts.policy.path.clone()),
+            manifest: drafts.as_ref().map(|drafts| drafts.manifest.path.clone()),
+        };
+        if let Some(Drafts { policy, manifest, advice }) = drafts {
+            for NewFile { path, text } in [policy, manifest] {
                 output::create(&workspace.join(&path), text)?;
                 lines.push(format!("Drafted {path}"));
-                json[role] = json!(path);
             }
             lines.extend(advice);
         }
-        Ok(Report::from_lines(json, lines))
+        Ok(Report::from_lines(answer, lines))
     }
 
-    fn drafts(&self, context: &Context, typed: &Path) -> Result<Written> {
+    fn drafts(&self, context: &Context, typed: &Path) -> Result<Drafts> {
         let root = context.input(typed).canonicalize().reading(typed)?;
         let workspace = context.workspace.root.canonicalize().ok();
         if workspace.as_ref().is_some_and(|workspace| workspace.starts_with(&root)) {
@@ -94,24 +111,24 @@ impl Args {
             .map(|path| format!("Left out of the policy, as a pickle, hidden or in .gitignore: {path}"));
         let naming = self.repo.is_none().then(|| format!("Set `id` in {manifest} to your repo; it is {repo} for now."));
         let next = format!("Read both, then see the plan: docket release {manifest}");
-        Ok(Written {
+        let policy_text = format!("# Whatever is not listed is refused.\n{}", document::to_toml(&drafts.policy)?);
+        Ok(Drafts {
             advice: withheld.chain(naming).chain([next]).collect(),
-            files: [
-                (
-                    "policy",
-                    policy,
-                    format!("# Whatever is not listed is refused.\n{}", document::to_toml(&drafts.policy)?),
-                ),
-                ("manifest", manifest, document::to_toml(&drafts.manifest)? + VISIBILITY),
-            ],
+            policy: NewFile { path: policy, text: policy_text },
+            manifest: NewFile { path: manifest, text: document::to_toml(&drafts.manifest)? + VISIBILITY },
         })
     }
 }
 
-struct Written {
-    /// Each file's role, path and text.
-    files: [(&'static str, String, String); 2],
+struct Drafts {
+    policy: NewFile,
+    manifest: NewFile,
     advice: Vec<String>,
+}
+
+struct NewFile {
+    path: String,
+    text: String,
 }
 
 /// An existing file may be a whole project's, whose folders are not ours to hide. It gains only those of

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use docket_base::{Error, Result};
-use docket_receipt::facts::Rotation;
-use docket_receipt::{Draft, Inventory, PublicKey, SecretKey, TrustFile, oms};
-use serde_json::json;
+use docket_base::Result;
+use docket_receipt::{PublicKey, ReceiptId, TrustFile, oms};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -69,16 +69,34 @@ impl Target {
     }
 }
 
-/// Makes and saves a key, unless it would lie among files that get committed and released.
-pub fn generate(context: &Context, path: &Path) -> Result<SecretKey> {
-    let root = context.workspace.root.canonicalize().ok().filter(|root| Some(root) != std::env::home_dir().as_ref());
-    let place = std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
-    if root.zip(place).is_some_and(|(root, place)| place.starts_with(root)) && context.workspace.receipts().exists() {
-        let message = format!("{} is inside the workspace", path.display());
-        return Err(Error::input(message, "keep secret keys outside it: set DOCKET_KEY to another place"));
-    }
-    let key = SecretKey::generate()?;
-    key.save(path).map(|()| key)
+#[derive(Serialize, JsonSchema)]
+pub struct Generated {
+    key: PublicKey,
+    path: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Exported<'a> {
+    key: PublicKey,
+    pem: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Trusted {
+    key: PublicKey,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Revoked<'a> {
+    key: PublicKey,
+    revoked_after: &'a [ReceiptId],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Rotated {
+    /// The new key.
+    key: PublicKey,
+    receipt: ReceiptId,
 }
 
 impl Action {
@@ -86,46 +104,40 @@ impl Action {
         match self {
             Self::Generate => {
                 let path = signing_key::path()?;
-                let key = generate(context, &path)?.public();
+                let key = context.workspace.generate_key(&path)?.public();
                 let text = format!("New signing key: {} (back it up)\nPublic key: {key}", path.display());
-                Ok(Report::new(json!({ "key": key, "path": path.to_string_lossy() }), text))
+                Ok(Report::new(Generated { key, path: path.display().to_string() }, text))
             }
             Self::Export { oms } => {
                 let key = signing_key::load()?;
                 let pem = if oms { oms::public_pem(&key) } else { key.public_pem() };
-                Ok(Report::new(json!({ "key": key.public(), "pem": pem }), pem))
+                Ok(Report::new(Exported { key: key.public(), pem: &pem }, &pem))
             }
             Self::Trust { key, name, target } => {
                 let key =
                     key.map_or_else(|| Ok(signing_key::load()?.public()), |key| target.public_key(context, &key))?;
                 let path = target.path(context);
                 TrustFile::add_key(&path, key, name)?;
-                Ok(Report::new(json!({ "key": key }), format!("{} trusts {key}", path.display())))
+                Ok(Report::new(Trusted { key }, format!("{} trusts {key}", path.display())))
             }
             Self::Revoke { key, after, target } => {
                 revoke(context, target.public_key(context, &key)?, after, &target.path(context))
             }
             Self::Rotate { new_key: path } => {
-                let recorder = context.recorder()?;
-                let new = if path.exists() { SecretKey::read(&path)? } else { generate(context, &path)? };
-                let receipt = recorder.record(Draft::new(Rotation { new_key: new.public() }, Inventory::new()))?;
+                let (key, receipt) = context.recorder()?.rotate(&path)?;
                 let lines = [
-                    format!("Receipt {} vouches for key {}.", receipt.id.short(), new.public()),
+                    format!("Receipt {} vouches for key {key}.", receipt.id.short()),
                     format!("Set DOCKET_KEY={} to sign with it.", path.display()),
                     format!("The old key counts until you run: docket key revoke {}", receipt.signer),
                 ];
-                Ok(Report::from_lines(json!({ "key": new.public(), "receipt": receipt.id }), lines))
+                Ok(Report::from_lines(Rotated { key, receipt: receipt.id }, lines))
             }
         }
     }
 }
 
 fn revoke(context: &Context, key: PublicKey, after: Option<Vec<String>>, path: &Path) -> Result<Report> {
-    let ledger = context.workspace.ledger()?;
-    // A whole id needs no ledger, so an auditor can revoke from a head that they kept.
-    let place = |id: &String| id.parse().or_else(|_| ledger.find(id).map(|receipt| receipt.id));
-    let places: Vec<_> =
-        after.map_or_else(|| Ok(Vec::from_iter(ledger.tips())), |ids| ids.iter().map(place).collect())?;
+    let places = context.workspace.revocation_points(after.as_deref())?;
     let is_listed = TrustFile::revoke(path, key, places.clone())?.lists(key);
     let opening = match places.len() {
         0 => format!("{}: key {key} counts for no receipt.", path.display()),
@@ -137,5 +149,5 @@ fn revoke(context: &Context, key: PublicKey, after: Option<Vec<String>>, path: &
         _ => format!("{}: key {key} counts only for these receipts and what came before them:", path.display()),
     };
     let lines = [opening].into_iter().chain(places.iter().map(|id| format!("  {id}")));
-    Ok(Report::from_lines(json!({ "key": key, "revoked_after": places }), lines))
+    Ok(Report::from_lines(Revoked { key, revoked_after: &places }, lines))
 }

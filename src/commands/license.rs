@@ -1,6 +1,7 @@
 use docket_base::Result;
 use docket_license::License;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::report::{Report, note};
 
@@ -14,6 +15,13 @@ pub struct Args {
     holder: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct LegalCode<'a> {
+    id: String,
+    spdx: Option<&'a str>,
+    text: &'a str,
+}
+
 impl Args {
     pub fn run(self) -> Result<Report> {
         let license: License = self.id.parse()?;
@@ -22,6 +30,6 @@ impl Args {
             note("note: this text has a blank for the copyright holder; --holder NAME fills it in");
         }
         let spdx = license.spdx().map(|id| id.name);
-        Ok(Report::new(json!({ "id": license.to_string(), "spdx": spdx, "text": text }), text))
+        Ok(Report::new(LegalCode { id: license.to_string(), spdx, text: &text }, &text))
     }
 }

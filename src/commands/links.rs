@@ -5,13 +5,13 @@ use std::time::Duration;
 use docket_base::progress::counted;
 use docket_base::{Error, Exit, Result, document, output};
 use docket_links::read::{self, OFFERED, RECORDED};
-use docket_links::{Draw, Link, Linker, ProbeOptions, Prober, RULES, Sample, SiteSurvey, draft_draw, draws_of};
-use docket_receipt::facts::{LinkReview, LinkVerdict};
-use docket_receipt::{Check, CheckName, Draft, Inventory};
+use docket_links::{Draw, Link, Linker, ProbeOptions, Prober, Rules, SiteSurvey, draws_of};
+use docket_receipt::facts::{LinkList, LinkVerdict, ProbedLink};
+use docket_receipt::{Check, CheckName, ReceiptId};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use serde_json::json;
-
-use super::datasets::{bound, dataset_in, stated, trusted_receipts};
+use super::datasets::{bound, dataset_in, stated};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -75,11 +75,12 @@ pub struct Target {
 }
 
 impl Target {
+    fn options(&self) -> ProbeOptions {
+        ProbeOptions { allow_loopback: self.allow_loopback, timeout: Duration::from_secs(self.timeout.into()) }
+    }
+
     fn prober(&self) -> Result<Prober> {
-        Prober::new(ProbeOptions {
-            allow_loopback: self.allow_loopback,
-            timeout: Duration::from_secs(self.timeout.into()),
-        })
+        Prober::new(self.options())
     }
 
     fn index(&self, context: &Context) -> Result<Option<PathBuf>> {
@@ -105,6 +106,37 @@ impl Target {
     }
 }
 
+/// A draw, after any reviews of it.
+#[derive(Serialize, JsonSchema)]
+pub struct Drawn<'a> {
+    n: u64,
+    successes: u64,
+    wilson_95: [f64; 2],
+    /// Every link was asked, so the share is no estimate.
+    exact: bool,
+    bound: f64,
+    /// The fewest successes that pass. Null if the sample is too small to pass at all.
+    needed: Option<u64>,
+    passed: bool,
+    overruled: usize,
+    list: LinkList,
+    verdicts: BTreeMap<LinkVerdict, usize>,
+    links: &'a [ProbedLink],
+    receipt: ReceiptId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Pinned {
+    looked_up: usize,
+    pinned: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Surveyed {
+    sites: Vec<SiteSurvey>,
+    rules: Rules,
+}
+
 impl Action {
     pub fn run(self, context: &Context) -> Result<Report> {
         match self {
@@ -116,7 +148,7 @@ impl Action {
                 let [asked, found] = docket_links::pin(&target.prober()?, &mut linker, &recorded)?;
                 let text =
                     format!("Looked up {} and pinned {found}; the rest get no link.", counted(asked, "new page"));
-                Ok(Report::new(json!({ "looked_up": asked, "pinned": found }), text))
+                Ok(Report::new(Pinned { looked_up: asked, pinned: found }, text))
             }
             Self::Overrule { draw, url, opened, reason, .. } => overrule(context, &draw, url, opened, reason),
         }
@@ -136,27 +168,21 @@ fn check(context: &Context, target: &Target, size: usize, proposed: bool) -> Res
         let linker = Linker::load(&context.workspace)?;
         let recorded = target.recorded(context)?;
         let unpinned = recorded.iter().filter(|link| linker.is_unpinned(&link.url)).count();
-        notes.extend((unpinned > 0).then(|| {
-            format!("{} left out for want of a capture: run `docket links pin`.", counted(unpinned, "archive link"))
-        }));
-        notes.extend(
-            index.map(|_| "Once a draw passes, `docket index build` puts these links on the cards.".to_owned()),
-        );
+        if unpinned > 0 {
+            let count = counted(unpinned, "archive link");
+            notes.push(format!("{count} left out for want of a capture: run `docket links pin`."));
+        }
+        if index.is_some() {
+            notes.push("Once a draw passes, `docket index build` puts these links on the cards.".to_owned());
+        }
         links = recorded.into_iter().filter_map(|link| linker.apply(link)).collect();
     }
-    let sample = Sample::draw(&links, size).ok_or_else(|| {
-        Error::input(
-            format!("{RULES} leaves no link to check"),
-            "change it, or run `docket links pin` for archive links",
-        )
-    })?;
-    let probed = target.prober()?.probe(&sample.links)?;
-    if !target.allow_loopback && probed.iter().any(|link| link.verdict == LinkVerdict::RefusedAddress) {
+    let receipt = docket_links::check(&recorder, &links, size, target.options())?;
+    let draw = Draw::unreviewed(&receipt).expect("a draw was just signed");
+    if !target.allow_loopback && draw.facts.links.iter().any(|link| link.verdict == LinkVerdict::RefusedAddress) {
         notes.push("Only public http(s) addresses are asked; --allow-loopback adds this machine's.".to_owned());
     }
-    let draft = draft_draw(sample.list, probed, target.allow_loopback, &Vec::from_iter(&trusted_receipts(context)?));
-    let receipt = recorder.record(draft)?;
-    Ok(report(&Draw::unreviewed(&receipt).expect("a draw was just signed"), bound, notes))
+    Ok(report(&draw, bound, notes))
 }
 
 fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
@@ -179,12 +205,22 @@ fn report(draw: &Draw, bound: f64, notes: Vec<String>) -> Report {
         Check::new(CheckName::Links, tally.passes(bound), format!("{tally}; {}", tally.requirement(bound))).to_string(),
     );
     lines.extend(notes.into_iter().chain([format!("link-draw receipt {id}")]));
-    let json = json!({
-        "n": tally.n, "successes": tally.successes, "wilson_95": tally.wilson_95(), "exact": tally.exact,
-        "bound": bound, "needed": tally.needed(bound), "passed": tally.passes(bound), "overruled": draw.overrules(),
-        "list": list, "verdicts": verdicts, "links": draw.facts.links, "receipt": draw.id,
-    });
-    Report::from_lines(json, lines).with_exit(if tally.passes(bound) { Exit::Done } else { Exit::Refused })
+    let passed = tally.passes(bound);
+    let answer = Drawn {
+        n: tally.n,
+        successes: tally.successes,
+        wilson_95: tally.wilson_95(),
+        exact: tally.exact,
+        bound,
+        needed: tally.needed(bound),
+        passed,
+        overruled: draw.overrules(),
+        list,
+        verdicts,
+        links: &draw.facts.links,
+        receipt: draw.id,
+    };
+    Report::from_lines(answer, lines).with_exit(if passed { Exit::Done } else { Exit::Refused })
 }
 
 fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: String) -> Result<Report> {
@@ -194,12 +230,8 @@ fn overrule(context: &Context, id: &str, url: String, opened: bool, reason: Stri
     let receipt = ledger.find(id)?;
     let draw = Draw::unreviewed(receipt)
         .ok_or_else(|| Error::input(format!("receipt {id} is not a draw"), "give the id that `links check` printed"))?;
-    if !draw.facts.links.iter().any(|link| link.url == url) {
-        return Err(Error::input(format!("draw {id} did not ask {url}"), format!("see `docket receipt show {id}`")));
-    }
-    let facts = LinkReview { draw: draw.id, url, opened, reason };
-    let review = recorder.record(Draft { evidence: vec![draw.id], ..Draft::new(facts, Inventory::new()) })?;
-    let receipts = trusted_receipts(context)?;
+    let review = docket_links::overrule(&recorder, &draw, url, opened, reason)?;
+    let receipts = context.workspace.trusted_receipts()?;
     let reviewed = draws_of(&draw.facts.list, &Vec::from_iter(&receipts)).into_iter().find(|it| it.id == draw.id);
     let notes = vec![format!("link-review receipt {}", review.id.short())];
     Ok(report(&reviewed.unwrap_or(draw), bound, notes).with_exit(Exit::Done))
@@ -210,8 +242,7 @@ fn survey(context: &Context, target: &Target, size: usize, out: Option<PathBuf>)
     out.as_deref().map_or(Ok(()), output::ensure_absent)?;
     let mut rules = Linker::load(&context.workspace)?.rules;
     let sites = docket_links::survey(&target.prober()?, &rules, &target.recorded(context)?, size)?;
-    let unseen = |old: &_| !sites.iter().any(|site| site.covers(old));
-    rules.sites = sites.iter().map(|site| site.rule.clone()).chain(rules.sites.into_iter().filter(unseen)).collect();
+    rules.accept(&sites);
     let finding = |SiteSurvey { rule, links, n, needed, live, archived }: &SiteSurvey| {
         let archived = archived.map(|count| format!(", {count} in the archive")).unwrap_or_default();
         let site = rule.host.clone() + rule.path_prefix.as_deref().unwrap_or("");
@@ -220,5 +251,5 @@ fn survey(context: &Context, target: &Target, size: usize, out: Option<PathBuf>)
     };
     let text = format!("{}\n{}", sites.iter().map(finding).collect::<String>(), document::to_toml(&rules)?);
     out.map_or(Ok(()), |path| output::create(&path, &text))?;
-    Ok(Report::new(json!({ "sites": sites, "rules": rules }), text))
+    Ok(Report::new(Surveyed { sites, rules }, text))
 }

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod adopt;
+mod answers;
 mod audit;
 mod authorise;
 mod bundle;
@@ -12,6 +13,7 @@ mod init;
 mod key;
 mod license;
 mod links;
+mod plan_json;
 mod plan_text;
 mod policy;
 #[cfg(feature = "recipes")]

@@ -1,4 +1,4 @@
-//! How plans, checks and faults read in a terminal and in JSON.
+//! How plans, checks and faults read in a terminal.
 
 use docket_base::progress::{HumanBytes, counted};
 use docket_base::visible;
@@ -7,7 +7,6 @@ use docket_publish::plan::Plan;
 use docket_publish::{Intent, describe_exposed};
 use docket_receipt::facts::{Difference, Gating};
 use docket_receipt::{Change, Check, Draft, Facts, HubId, Receipt};
-use serde_json::{Value, json};
 
 /// A longer list is cut short; `--json` has it all.
 const MOST_LINES: usize = 24;
@@ -57,7 +56,7 @@ pub fn adopted(draft: &Draft) -> Vec<String> {
 }
 
 /// Paths by what happens to them.
-fn sorted<'a>(intent: &'a Intent, plan: &'a Plan) -> [(&'static str, Vec<(&'a str, u64)>); 4] {
+pub fn sorted<'a>(intent: &'a Intent, plan: &'a Plan) -> [(&'static str, Vec<(&'a str, u64)>); 4] {
     let with = |wanted: &[Change]| {
         let files = plan.changes.iter().filter(|file| wanted.contains(&file.change));
         files
@@ -74,7 +73,7 @@ fn sorted<'a>(intent: &'a Intent, plan: &'a Plan) -> [(&'static str, Vec<(&'a st
     ]
 }
 
-fn bytes_to_send(intent: &Intent, plan: &Plan) -> u64 {
+pub fn bytes_to_send(intent: &Intent, plan: &Plan) -> u64 {
     plan.commits.iter().flat_map(|batch| &batch.paths).filter_map(|path| Some(intent.files.get(path)?.bytes)).sum()
 }
 
@@ -95,13 +94,12 @@ pub fn steps(intent: &Intent, plan: &Plan) -> Vec<String> {
     let bytes = HumanBytes(bytes_to_send(intent, plan));
     let commits = counted(plan.commits.len(), "commit");
     lines.push(format!("  files: {}; {bytes} to send in {commits}", counts.join(", ")));
-    lines.extend(
-        (plan.commits.len() > 1).then(|| "  more than one commit can hold: the card and manifests go last".to_owned()),
-    );
-    lines.extend(
-        (plan.commits_made > 0)
-            .then(|| format!("  carries on from {} already made", counted(plan.commits_made, "commit"))),
-    );
+    if plan.commits.len() > 1 {
+        lines.push("  more than one commit can hold: the card and manifests go last".to_owned());
+    }
+    if plan.commits_made > 0 {
+        lines.push(format!("  carries on from {} already made", counted(plan.commits_made, "commit")));
+    }
     lines.push(format!("  tag: {}", intent.tag.as_deref().unwrap_or("none")));
     let now = plan.access_now;
     let wanted = plan.access;
@@ -122,30 +120,6 @@ pub fn steps(intent: &Intent, plan: &Plan) -> Vec<String> {
         intent.exposed.iter().map(|it| format!("warning: exposes what passed no gate: {}", describe_exposed(it))),
     );
     lines
-}
-
-/// One repo of a release or a relicensing.
-pub fn repo_json(intent: &Intent, plan: Option<&Plan>, receipt: Option<&Receipt>) -> Value {
-    let mut json = json!({
-        "id": intent.repo,
-        "tag": intent.tag,
-        "licenses": intent.licenses,
-        "checks": receipt.map_or(&intent.checks, |receipt| &receipt.checks),
-        "receipt": receipt.map(|receipt| receipt.id),
-        "commit": receipt.and_then(|receipt| Some(&receipt.facts.repo()?.commit)),
-    });
-    if let Some(plan) = plan {
-        for (fate, files) in sorted(intent, plan) {
-            json[fate] = files.iter().map(|(path, _)| *path).collect();
-        }
-        json["bytes"] = bytes_to_send(intent, plan).into();
-        json["commits"] = plan.commits.len().into();
-        json["visibility"] = json!(plan.access.visibility);
-        json["gated"] = json!(plan.access.gating);
-        json["exposed"] = json!(intent.exposed);
-        json["already_done"] = plan.finished.is_some().into();
-    }
-    json
 }
 
 pub fn signed(receipt: &Receipt) -> String {

@@ -2,7 +2,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use docket_base::{Error, Exit, IoContext, Result, output};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::Cli;
 use crate::context::Context;
@@ -38,7 +40,7 @@ struct Tour {
     folder: String,
     /// Standard output is then kept for the one JSON value.
     json: bool,
-    steps: Vec<Value>,
+    steps: Vec<Step>,
 }
 
 impl Tour {
@@ -59,14 +61,10 @@ impl Tour {
         let report = cli.run()?;
         self.show(report.text.trim_end());
         if report.exit != Exit::Done {
-            return Err(Error {
-                exit: report.exit,
-                message: format!("`{typed}` failed"),
-                help: "see its report above".to_owned(),
-            });
+            return Err(Error::with_exit(report.exit, format!("`{typed}` failed"), "see its report above"));
         }
         let result: Value = serde_json::from_str(&report.json).expect("a report is JSON");
-        self.steps.push(json!({ "command": typed, "result": result }));
+        self.steps.push(Step { command: typed, result: result.clone() });
         Ok(result)
     }
 
@@ -76,6 +74,23 @@ impl Tour {
         let digest = plan["digest"].as_str().unwrap_or_default();
         self.run(&["release", manifest, "--hub", "hub", "--publish", "--expect", digest])
     }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Finished<'a> {
+    workspace: &'a str,
+    repo: &'a str,
+    generated: bool,
+    /// Why the dataset and the Space were not released, if they were not.
+    data_withheld: Option<String>,
+    steps: &'a [Step],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Step {
+    command: String,
+    /// That command's own answer.
+    result: Value,
 }
 
 impl Args {
@@ -153,15 +168,13 @@ impl Args {
             format!("  {}", command(&["release", MANIFEST])),
             format!("  {}", command(&["release", MANIFEST, "--publish"])),
         ]);
-        Ok(Report::from_lines(
-            json!({
-                "workspace": folder,
-                "repo": REPO,
-                "generated": is_generated,
-                "data_withheld": objection,
-                "steps": tour.steps,
-            }),
-            lines,
-        ))
+        let answer = Finished {
+            workspace: folder,
+            repo: REPO,
+            generated: is_generated,
+            data_withheld: objection,
+            steps: &tour.steps,
+        };
+        Ok(Report::from_lines(answer, lines))
     }
 }

@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 
 use docket_audit::Event;
 use docket_base::progress::{HumanBytes, counted};
-use docket_base::{Error, Result, output};
+use docket_base::{Result, output};
 use docket_publish::describe_exposed;
 use docket_publish::import::import;
-use docket_receipt::{Facts, Receipt, RepoId, oms};
-use serde_json::json;
+use docket_receipt::{Facts, PublicKey, Receipt, ReceiptId, RepoId, oms};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::plan_text;
 use crate::context::Context;
@@ -47,6 +48,21 @@ fn listing<'a>(receipts: impl Iterator<Item = &'a Receipt>) -> Report {
         format!("{}  {}  {:<11}  {repo}{}", event.id.short(), event.time, event.kind, event.summary)
     };
     Report::from_lines(&events, events.iter().map(line))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Shown {
+    id: ReceiptId,
+    signer: PublicKey,
+    /// The in-toto Statement. Its schema is `receipt-KIND.v1`.
+    statement: serde_json::Value,
+}
+
+/// With `--out`. Without it the answer is the bundle, `oms-bundle.v1`.
+#[derive(Serialize, JsonSchema)]
+pub struct Exported {
+    path: String,
+    files: usize,
 }
 
 impl Action {
@@ -107,7 +123,7 @@ fn show(receipt: &Receipt) -> Result<Report> {
         format!("  {:>10}  {path}", HumanBytes(record.bytes).to_string())
     };
     lines.extend(plan_text::shortened(receipt.files.iter().map(file).collect()));
-    Ok(Report::from_lines(json!({ "id": receipt.id, "signer": receipt.signer, "statement": statement }), lines))
+    Ok(Report::from_lines(Shown { id: receipt.id, signer: receipt.signer, statement }, lines))
 }
 
 fn export(context: &Context, receipt: &Receipt, out: Option<&Path>) -> Result<Report> {
@@ -116,11 +132,9 @@ fn export(context: &Context, receipt: &Receipt, out: Option<&Path>) -> Result<Re
     let name = receipt.facts.repo().map_or(receipt.kind().name(), |repo| &repo.id.name);
     let bundle = oms::export(name, &receipt.files, &signing_key::load()?)?;
     let Some(path) = out.map(|path| context.output(path)) else {
-        let json: serde_json::Value =
-            serde_json::from_str(&bundle).map_err(|cause| Error::unfinished(cause.to_string(), "try again"))?;
-        return Ok(Report::new(json, bundle));
+        return Ok(Report::from_json(bundle));
     };
     output::create(&path, bundle)?;
     let text = format!("Wrote {}. Its public key: docket key export --oms", path.display());
-    Ok(Report::new(json!({ "path": path.to_string_lossy(), "files": receipt.files.len() }), text))
+    Ok(Report::new(Exported { path: path.display().to_string(), files: receipt.files.len() }, text))
 }

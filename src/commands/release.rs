@@ -3,11 +3,14 @@ use std::process::Command;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
+use docket_gate::Fault;
 use docket_publish::plan::ensure_expected;
 use docket_publish::{Manifest, Release, ReleaseOptions, adopt};
-use docket_receipt::{Check, CheckName, GitId, Receipt, RepoId, Sha256};
-use serde_json::json;
+use docket_receipt::{Check, CheckName, GitId, HubId, Receipt, ReceiptId, RepoId, Sha256};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::plan_json::RepoAnswer;
 use super::plan_text;
 use crate::context::{CACHE, Context};
 use crate::report::Report;
@@ -32,6 +35,39 @@ pub struct Args {
     /// Give up a half-done release, with a receipt of what it left
     #[arg(long, conflicts_with_all = ["expect", "overwrite", "expose_history"])]
     abandon: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Released<'a> {
+    status: Status,
+    hub: &'a HubId,
+    /// Null if there are faults.
+    digest: Option<Sha256>,
+    repos: Vec<RepoAnswer<'a>>,
+    /// What in the workspace's git state stops `--publish`.
+    source_faults: &'a [Fault],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Planned,
+    Published,
+    AlreadyDone,
+    Refused,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Abandoned<'a> {
+    Abandoned { repos: Vec<AbandonedRepo<'a>> },
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AbandonedRepo<'a> {
+    id: &'a RepoId,
+    /// Null if nothing was half done.
+    receipt: Option<ReceiptId>,
 }
 
 impl Args {
@@ -72,11 +108,11 @@ impl Args {
                 lines.push("warning: the policy demands a reload, which this build of docket cannot make".to_owned());
             }
             lines.extend(new_receipt.map(plan_text::signed));
-            lines
-                .extend((!repo.faults.is_empty()).then(String::new).into_iter().chain(plan_text::faults(&repo.faults)));
-            let mut json = plan_text::repo_json(&repo.intent, repo.plan.as_ref(), receipt);
-            json["faults"] = json!(repo.faults);
-            repos.push(json);
+            if !repo.faults.is_empty() {
+                lines.push(String::new());
+                lines.extend(plan_text::faults(&repo.faults));
+            }
+            repos.push(RepoAnswer::new(&repo.intent, repo.plan.as_ref(), &repo.faults, receipt));
         }
         let source_faults = release.source_faults();
         lines.extend((!source_faults.is_empty()).then(|| "\nThe workspace's git state stops --publish:".to_owned()));
@@ -85,29 +121,23 @@ impl Args {
         let fault_count = release.repos.iter().map(|repo| repo.faults.len()).sum::<usize>() + source_faults.len();
         let (status, closing) = match (digest, &receipts) {
             (Some(_), _) if release.is_finished() => {
-                ("already_done", "Nothing to do: this release is finished.".to_owned())
+                (Status::AlreadyDone, "Nothing to do: this release is finished.".to_owned())
             }
             (_, Some(receipts)) => (
-                "published",
+                Status::Published,
                 format!("Published {}{}.", counted(receipts.len(), "repo"), plan_text::whereabouts(&session.hub_id)),
             ),
             (Some(digest), None) if !self.publish => (
-                "planned",
+                Status::Planned,
                 format!("Dry run: nothing was changed. To publish just this plan, add: --publish --expect {digest}"),
             ),
-            _ => ("refused", format!("Refused, for {}. Nothing was changed.", counted(fault_count, "fault"))),
+            _ => (Status::Refused, format!("Refused, for {}. Nothing was changed.", counted(fault_count, "fault"))),
         };
-        lines.extend(
-            [String::new()].into_iter().chain(digest.map(|digest| format!("Plan digest: {digest}"))).chain([closing]),
-        );
-        let json = json!({
-            "status": status,
-            "hub": session.hub_id,
-            "digest": digest,
-            "repos": repos,
-            "source_faults": source_faults,
-        });
-        Ok(Report::from_lines(json, lines).with_exit(release.verdict(self.publish).exit()))
+        lines.push(String::new());
+        lines.extend(digest.map(|digest| format!("Plan digest: {digest}")));
+        lines.push(closing);
+        let answer = Released { status, hub: &session.hub_id, digest, repos, source_faults };
+        Ok(Report::from_lines(answer, lines).with_exit(release.verdict(self.publish).exit()))
     }
 
     fn abandon(&self, context: &Context, manifest: &Manifest) -> Result<Report> {
@@ -124,9 +154,9 @@ impl Args {
                 }
                 None => lines.push(format!("{}: nothing was half done", entry.id)),
             }
-            repos.push(json!({ "id": entry.id, "receipt": receipt.map(|receipt| receipt.id) }));
+            repos.push(AbandonedRepo { id: &entry.id, receipt: receipt.map(|receipt| receipt.id) });
         }
-        Ok(Report::from_lines(json!({ "status": "abandoned", "repos": repos }), lines))
+        Ok(Report::from_lines(Abandoned::Abandoned { repos }, lines))
     }
 }
 

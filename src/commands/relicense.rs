@@ -1,14 +1,17 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use docket_base::progress::counted;
-use docket_base::{Error, Exit, Result};
-use docket_license::CARD;
+use docket_base::{Error, ErrorReport, Exit, Result};
+use docket_license::{CARD, Mention};
 use docket_publish::ensure_distinct;
 use docket_publish::plan::{combined, ensure_expected};
 use docket_publish::relicense::{RelicenseFile, Relicensing, Replacement, Settings};
-use docket_receipt::{Receipt, RepoId, Sha256, TagName};
-use serde_json::{Value, json};
+use docket_receipt::{HubId, Receipt, RepoId, RepoPath, Sha256, TagName};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::plan_json::RepoAnswer;
 use super::plan_text;
 use crate::context::Context;
 use crate::report::Report;
@@ -59,6 +62,32 @@ pub struct Args {
     expect: Option<Sha256>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Relicensed<'a> {
+    published: bool,
+    hub: &'a HubId,
+    digest: Sha256,
+    repos: Vec<RepoResult<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum RepoResult<'a> {
+    Planned(Box<RelicensedRepo<'a>>),
+    Failed { id: &'a RepoId, error: ErrorReport },
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RelicensedRepo<'a> {
+    #[serde(flatten)]
+    repo: RepoAnswer<'a>,
+    previous_licenses: Vec<String>,
+    /// It had no receipts, and so is adopted first.
+    adopted: bool,
+    diffs: &'a BTreeMap<RepoPath, String>,
+    mentions: &'a [Mention],
+}
+
 impl Args {
     /// A repo's own settings come first, then the command line, then the file's defaults.
     fn requests(&self, context: &Context) -> Result<Vec<(RepoId, Settings)>> {
@@ -100,27 +129,29 @@ impl Args {
             combined(prepared.iter().flatten().filter(|work| work.faults.is_empty()).map(|work| work.plan.digest));
         ensure_expected(digest, self.expect)?;
 
+        let mut publish = |work: Relicensing| match &lock {
+            Some(lock) if work.faults.is_empty() => Ok((Some(work.publish(&mut session, lock)?), work)),
+            _ => Ok((None, work)),
+        };
+        let results: Vec<Result<_>> = prepared.into_iter().map(|work| publish(work?)).collect();
+
         let mut lines = vec![format!("Hub: {}", session.hub_id.describe())];
         let mut repos = Vec::new();
         let mut failures = Vec::new();
-        for ((repo, _), work) in requests.iter().zip(prepared) {
+        for ((repo, _), result) in requests.iter().zip(&results) {
             lines.push(format!("\n{repo}"));
-            let done = work.and_then(|work| match &lock {
-                Some(lock) if work.faults.is_empty() => Ok((Some(work.publish(&mut session, lock)?), work)),
-                _ => Ok((None, work)),
-            });
-            match done {
+            match result {
                 Ok((receipt, work)) => {
-                    lines.extend(describe(&work, receipt.as_ref()));
-                    repos.push(to_json(&work, receipt.as_ref()));
+                    lines.extend(describe(work, receipt.as_ref()));
+                    repos.push(RepoResult::Planned(Box::new(RelicensedRepo::new(work, receipt.as_ref()))));
                     if !work.faults.is_empty() {
                         failures.push(Exit::Refused);
                     }
                 }
                 Err(error) => {
-                    lines.push(format!("  error: {}\n  help: {}", error.message, error.help));
-                    repos.push(json!({ "id": repo, "error": error }));
-                    failures.push(error.exit);
+                    lines.push(format!("  error: {error}\n  help: {}", error.help()));
+                    repos.push(RepoResult::Failed { id: repo, error: error.into() });
+                    failures.push(error.exit());
                 }
             }
         }
@@ -134,8 +165,8 @@ impl Args {
                  --publish --expect {digest}"
             ),
         });
-        let json = json!({ "published": self.publish, "hub": session.hub_id, "digest": digest, "repos": repos });
-        Ok(Report::from_lines(json, lines).with_exit(failures.into_iter().max().unwrap_or(Exit::Done)))
+        let answer = Relicensed { published: self.publish, hub: &session.hub_id, digest, repos };
+        Ok(Report::from_lines(answer, lines).with_exit(failures.into_iter().max().unwrap_or(Exit::Done)))
     }
 }
 
@@ -163,12 +194,14 @@ fn describe(work: &Relicensing, receipt: Option<&Receipt>) -> Vec<String> {
     lines
 }
 
-fn to_json(work: &Relicensing, receipt: Option<&Receipt>) -> Value {
-    let mut json = plan_text::repo_json(&work.intent, Some(&work.plan), receipt);
-    json["previous_licenses"] = work.previous.iter().map(ToString::to_string).collect();
-    json["adopted"] = work.adoption.is_some().into();
-    json["diffs"] = json!(work.diffs);
-    json["mentions"] = json!(work.mentions);
-    json["faults"] = json!(work.faults);
-    json
+impl<'a> RelicensedRepo<'a> {
+    fn new(work: &'a Relicensing, receipt: Option<&'a Receipt>) -> Self {
+        Self {
+            repo: RepoAnswer::new(&work.intent, Some(&work.plan), &work.faults, receipt),
+            previous_licenses: work.previous.iter().map(ToString::to_string).collect(),
+            adopted: work.adoption.is_some(),
+            diffs: &work.diffs,
+            mentions: &work.mentions,
+        }
+    }
 }

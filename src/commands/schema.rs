@@ -4,7 +4,7 @@ use docket_base::{Error, Result};
 
 use crate::report::Report;
 
-/// Print the JSON Schema of a kind of file, or list the kinds
+/// Print the JSON Schema of a kind of file or --json answer, or list the kinds
 #[derive(clap::Args)]
 pub struct Args {
     /// Such as policy.v1
@@ -18,6 +18,7 @@ impl Args {
             docket_links::schemas(),
             docket_publish::schemas(),
             docket_bundle::schemas(),
+            super::answers::schemas(),
             #[cfg(feature = "recipes")]
             super::recipes::schemas(),
         ];
@@ -28,6 +29,6 @@ impl Args {
         };
         let schema = schemas.get(name.as_str());
         let schema = schema.ok_or_else(|| Error::input(format!("no schema is named {name}"), "see `docket schema`"))?;
-        Ok(Report::new(schema, format!("{schema:#}")))
+        Ok(Report::from_json(format!("{schema:#}")))
     }
 }

@@ -2,7 +2,8 @@ use std::path::Path;
 
 use docket_audit::status;
 use docket_base::{Exit, Result, document, output};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -18,12 +19,20 @@ pub struct Args {
     check: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Status<'a> {
+    section: &'a str,
+    /// With `--write` or `--check`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    up_to_date: Option<bool>,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let ledger = context.workspace.ledger()?;
         let section = status::section(&ledger, &context.workspace.trust(&ledger)?)?;
         if !self.write && !self.check {
-            return Ok(Report::new(json!({ "section": section }), section));
+            return Ok(Report::new(Status { section: &section, up_to_date: None }, &section));
         }
         let path = context.output(Path::new("README.md"));
         let bytes = document::read_bytes(&path)?;
@@ -34,7 +43,7 @@ impl Args {
             (false, true) => output::replace(&path, &updated).map(|()| ("was updated", Exit::Done))?,
             (false, false) => ("is out of date: run `docket status --write`", Exit::Refused),
         };
-        let json = json!({ "section": section, "up_to_date": exit == Exit::Done });
-        Ok(Report::new(json, format!("{} {state}", path.display())).with_exit(exit))
+        let answer = Status { section: &section, up_to_date: Some(exit == Exit::Done) };
+        Ok(Report::new(answer, format!("{} {state}", path.display())).with_exit(exit))
     }
 }

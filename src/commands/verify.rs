@@ -4,9 +4,11 @@ use docket_audit::Keys;
 use docket_audit::verify::{self, Comparison, Revision};
 use docket_base::progress::counted;
 use docket_base::{Error, IoContext, Result, document};
+use docket_receipt::facts::Difference;
 use docket_receipt::folder::BOOKKEEPING;
-use docket_receipt::{KeyChoice, Kind, Receipt, TagName, Verdict, oms};
-use serde_json::{Value, json};
+use docket_receipt::{GitId, HubId, KeyChoice, Kind, Receipt, ReceiptId, RepoId, TagName, Verdict, oms};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -36,9 +38,45 @@ struct Checked {
     key: String,
     key_origin: String,
     keys: KeyChoice,
-    /// What was signed, in words and as JSON.
+    signed: Signed,
+    /// `signed`, in words.
     subject: String,
-    json: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verification {
+    verdict: Verdict,
+    key: String,
+    key_origin: String,
+    files: usize,
+    findings: Vec<Difference>,
+    not_checked: Vec<String>,
+    #[serde(flatten)]
+    signed: Signed,
+}
+
+/// What the folder was compared with.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Signed {
+    Receipt {
+        kind: Kind,
+        receipt: ReceiptId,
+        repo: Option<RepoId>,
+        hub: Option<HubId>,
+        rehearsal: bool,
+        commit: Option<GitId>,
+        tags: Vec<TagName>,
+    },
+    Bundle {
+        kind: BundleKind,
+    },
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum BundleKind {
+    ModelSigning,
 }
 
 impl Args {
@@ -86,7 +124,7 @@ impl Args {
             key_origin: format!("pinned in {}", key.canonicalize().reading(key)?.display()),
             keys: KeyChoice::Pinned,
             subject: "a Model Signing bundle, which names no repo, tag or Hub".to_owned(),
-            json: json!({ "kind": "model-signing" }),
+            signed: Signed::Bundle { kind: BundleKind::ModelSigning },
         })
     }
 
@@ -102,15 +140,15 @@ impl Args {
             key_origin,
             keys: Keys::choice(keys.as_ref()),
             subject: subject(&receipt, &revision),
-            json: json!({
-                "kind": receipt.kind(),
-                "receipt": receipt.id,
-                "repo": repo.map(|repo| &repo.id),
-                "hub": repo.map(|repo| &repo.hub),
-                "rehearsal": repo.is_some_and(|repo| repo.hub.is_local()),
-                "commit": revision.commit,
-                "tags": revision.tags,
-            }),
+            signed: Signed::Receipt {
+                kind: receipt.kind(),
+                receipt: receipt.id,
+                repo: repo.map(|repo| repo.id.clone()),
+                hub: repo.map(|repo| repo.hub.clone()),
+                rehearsal: repo.is_some_and(|repo| repo.hub.is_local()),
+                commit: revision.commit.cloned(),
+                tags: revision.tags.into_iter().cloned().collect(),
+            },
         })
     }
 }
@@ -133,7 +171,7 @@ fn subject(receipt: &Receipt, revision: &Revision) -> String {
 
 impl Checked {
     fn report(self) -> Report {
-        let Self { comparison, key, key_origin, keys, subject, mut json } = self;
+        let Self { comparison, key, key_origin, keys, subject, signed } = self;
         let verdict = comparison.verdict(keys);
         let files = counted(comparison.files, "file");
         let summary = match verdict {
@@ -148,13 +186,9 @@ impl Checked {
         lines.extend(comparison.differences.iter().map(ToString::to_string));
         lines.extend(comparison.not_checked.iter().map(|what| format!("not checked: {what}")));
         lines.push(format!("Verdict: {verdict}: {summary}."));
-        json["verdict"] = json!(verdict);
-        json["key"] = json!(key);
-        json["key_origin"] = json!(key_origin);
-        json["files"] = json!(comparison.files);
-        json["findings"] = json!(comparison.differences);
-        json["not_checked"] = json!(comparison.not_checked);
-        Report::from_lines(json, lines).with_exit(verdict.exit())
+        let Comparison { files, differences: findings, not_checked } = comparison;
+        let answer = Verification { verdict, key, key_origin, files, findings, not_checked, signed };
+        Report::from_lines(answer, lines).with_exit(verdict.exit())
     }
 }
 

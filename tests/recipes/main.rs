@@ -1,5 +1,7 @@
 //! The recipe pipeline, through the `docket` binary.
 
+#[path = "../common/answers.rs"]
+mod answers;
 mod bundle;
 mod corpus;
 mod datasets;
@@ -88,7 +90,7 @@ impl Kitchen {
     }
 
     fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.run(0, &format!("--json {line}"))[0]).unwrap()
+        answers::parse(line, self.run(0, &format!("--json {line}"))[0].as_bytes())
     }
 
     #[track_caller]

@@ -2,6 +2,8 @@
 
 mod access;
 mod adopt;
+#[path = "../common/answers.rs"]
+mod answers;
 mod audit;
 mod crashes;
 mod delete;

@@ -194,9 +194,9 @@ impl Rig {
     #[track_caller]
     pub fn json(&self, code: i32, line: &str) -> Value {
         let output = self.command(&format!("--json {line}")).output().unwrap();
-        let value = serde_json::from_slice(&output.stdout);
+        let stdout = output.stdout.clone();
         expect(code, output);
-        value.unwrap()
+        crate::answers::parse(line, &stdout)
     }
 
     /// Every request that `work` causes.

@@ -9,6 +9,7 @@ use std::sync::{PoisonError, RwLock};
 
 use jsonschema::Validator;
 use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -32,10 +33,19 @@ pub type NamedSchema = (&'static str, Value);
 
 /// Generates the schema of `T`.
 pub fn schema<T: Document>() -> NamedSchema {
-    let mut schema = schemars::schema_for!(T);
-    schema.insert("$id".into(), format!("urn:docket:schema:{}", T::SCHEMA).into());
-    schema.insert("title".into(), T::SCHEMA.into());
-    (T::SCHEMA, schema.to_value())
+    named(T::SCHEMA, schemars::schema_for!(T))
+}
+
+/// Generates the schema of a value that docket prints and never reads.
+pub fn output_schema<T: JsonSchema>(name: &'static str) -> NamedSchema {
+    let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    named(name, generator.into_root_schema_for::<T>())
+}
+
+fn named(name: &'static str, mut schema: schemars::Schema) -> NamedSchema {
+    schema.insert("$id".into(), format!("urn:docket:schema:{name}").into());
+    schema.insert("title".into(), name.into());
+    (name, schema.to_value())
 }
 
 fn validator<T: Document>() -> &'static Validator {
@@ -52,10 +62,7 @@ fn invalid<T: Document>(origin: impl Display, cause: impl Display) -> Error {
     // A parser may quote the line at fault, which can be as long as the file.
     let cause = cause.to_string();
     let clipped: Vec<&str> = cause.lines().map(|line| line[..line.floor_char_boundary(400)].trim_end()).collect();
-    Error::input(
-        format!("{origin}: {}", clipped.join("\n")),
-        format!("correct or restore the file; `docket schema {}` describes it", T::SCHEMA),
-    )
+    Error::Invalid { origin: origin.to_string(), schema: T::SCHEMA, problem: clipped.join("\n") }
 }
 
 /// Checks `value` against the schema of `T`. `origin` names the file in errors.

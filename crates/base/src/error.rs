@@ -1,14 +1,16 @@
 //! One error type: what went wrong, what to do about it, and the exit code that it earns.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// A result whose error is docket's own.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How a command ends. The order is the rank: where several apply, the greatest is reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Exit {
     /// Done or verified.
@@ -34,38 +36,114 @@ impl Exit {
     }
 }
 
-/// Why a command stopped.
-#[derive(Clone, Debug, Serialize, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    /// How the command ends.
-    #[serde(rename = "kind")]
-    pub exit: Exit,
-    /// What went wrong, and where.
-    pub message: String,
-    /// What the user can do about it.
-    pub help: String,
+/// The error of the library or the system that a failure came from.
+pub type Cause = Arc<dyn std::error::Error + Send + Sync>;
+
+/// Why a command stopped. Its text says what went wrong and where, and [`Error::help`] what to do.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields' names say what they are")]
+pub enum Error {
+    /// A file cannot be read, or is not what its name says.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        path: PathBuf,
+        #[source]
+        cause: Cause,
+    },
+    /// A file cannot be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        path: PathBuf,
+        #[source]
+        cause: Cause,
+    },
+    /// A document does not parse, or does not fit its schema.
+    #[error("{origin}: {problem}")]
+    Invalid { origin: String, schema: &'static str, problem: String },
+    /// Another error, with the file or repo that it arose in.
+    #[error("{place}: {cause}")]
+    Within {
+        place: String,
+        #[source]
+        cause: Box<Error>,
+    },
+    /// A gate refused, or a check found a difference.
+    #[error("{message}")]
+    Refused { message: String, help: String },
+    /// Any other bad usage or input.
+    #[error("{message}")]
+    Input { message: String, help: String },
+    /// The work or a check could not be finished, and may be tried again.
+    #[error("{message}")]
+    Unfinished { message: String, help: String },
 }
 
 impl Error {
-    /// A gate refused, or a check found a difference.
+    /// See [`Error::Refused`].
     pub fn refused(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { exit: Exit::Refused, message: message.into(), help: help.into() }
+        Self::Refused { message: message.into(), help: help.into() }
     }
 
-    /// Bad usage or unreadable input.
+    /// See [`Error::Input`].
     pub fn input(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { exit: Exit::BadInput, message: message.into(), help: help.into() }
+        Self::Input { message: message.into(), help: help.into() }
     }
 
-    /// The work or a check could not be finished, and may be tried again.
+    /// See [`Error::Unfinished`].
     pub fn unfinished(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { exit: Exit::Unfinished, message: message.into(), help: help.into() }
+        Self::Unfinished { message: message.into(), help: help.into() }
+    }
+
+    /// The error that ends a command with `exit`.
+    pub fn with_exit(exit: Exit, message: impl Into<String>, help: impl Into<String>) -> Self {
+        match exit {
+            Exit::Refused => Self::refused(message, help),
+            Exit::BadInput => Self::input(message, help),
+            Exit::Done | Exit::Unfinished => Self::unfinished(message, help),
+        }
     }
 
     /// Names the file or repo that the error arose in.
     pub fn within(self, place: impl std::fmt::Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self::Within { place: place.to_string(), cause: Box::new(self) }
+    }
+
+    /// How the command ends.
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::Refused { .. } => Exit::Refused,
+            Self::Read { .. } | Self::Invalid { .. } | Self::Input { .. } => Exit::BadInput,
+            Self::Write { .. } | Self::Unfinished { .. } => Exit::Unfinished,
+            Self::Within { cause, .. } => cause.exit(),
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn help(&self) -> String {
+        match self {
+            Self::Read { .. } => "check the path, and that the file is whole and readable".to_owned(),
+            Self::Write { .. } => "check free space and permissions, then run the same command again".to_owned(),
+            Self::Invalid { schema, .. } => {
+                format!("correct or restore the file; `docket schema {schema}` describes it")
+            }
+            Self::Within { cause, .. } => cause.help(),
+            Self::Refused { help, .. } | Self::Input { help, .. } | Self::Unfinished { help, .. } => help.clone(),
+        }
+    }
+}
+
+/// An error as `--json` gives it.
+#[derive(Serialize, JsonSchema)]
+pub struct ErrorReport {
+    kind: Exit,
+    message: String,
+    help: String,
+}
+
+impl From<&Error> for ErrorReport {
+    fn from(error: &Error) -> Self {
+        Self { kind: error.exit(), message: error.to_string(), help: error.help() }
     }
 }
 
@@ -77,22 +155,12 @@ pub trait IoContext<T> {
     fn writing(self, path: &Path) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> IoContext<T> for Result<T, E> {
+impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> IoContext<T> for Result<T, E> {
     fn reading(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| {
-            Error::input(
-                format!("cannot read {}: {cause}", path.display()),
-                "check the path, and that the file is whole and readable",
-            )
-        })
+        self.map_err(|cause| Error::Read { path: path.to_owned(), cause: cause.into().into() })
     }
 
     fn writing(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| {
-            Error::unfinished(
-                format!("cannot write {}: {cause}", path.display()),
-                "check free space and permissions, then run the same command again",
-            )
-        })
+        self.map_err(|cause| Error::Write { path: path.to_owned(), cause: cause.into().into() })
     }
 }

@@ -10,8 +10,8 @@
 //!
 //! // An error says what is wrong, what to do, and which exit code it earns.
 //! let error = output::create(&path, "again").unwrap_err();
-//! assert_eq!(error.exit, Exit::BadInput);
-//! assert!(error.help.contains("never overwrites"));
+//! assert_eq!(error.exit(), Exit::BadInput);
+//! assert!(error.help().contains("never overwrites"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -29,7 +29,7 @@ pub mod scratch;
 pub mod visible;
 
 pub use document::Document;
-pub use error::{Error, Exit, IoContext, Result};
+pub use error::{Cause, Error, ErrorReport, Exit, IoContext, Result};
 
 /// Compiles one of docket's own regular expressions. Never give it a user's text unescaped.
 pub fn pattern(source: &str) -> regex::Regex {

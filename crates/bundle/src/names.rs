@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use docket_receipt::{RepoPath, Workspace};
+use docket_receipt::{RepoPath, Spellings, Workspace};
 
 use super::{FOLDER, LOCK_FILE};
 
@@ -31,13 +31,11 @@ fn looks_secret(name: &str) -> bool {
         || stem.rsplit('_').next() == Some("token")
 }
 
-/// The files and folders admitted so far, by their names in lower case.
+/// The files and folders admitted so far.
 #[derive(Default)]
-pub struct Names(HashMap<String, Seen>);
-
-struct Seen {
-    spelling: String,
-    is_file: bool,
+pub struct Names {
+    spellings: Spellings,
+    is_file: HashMap<String, bool>,
 }
 
 impl Names {
@@ -61,12 +59,11 @@ impl Names {
         }
         for part in ancestry(path) {
             let is_file = part.len() == path.len();
-            match self.0.insert(part.to_lowercase(), Seen { spelling: part.to_owned(), is_file }) {
-                Some(seen) if seen.spelling != part => {
-                    return Err(format!("{part} differs from {} only by letter case", seen.spelling));
-                }
-                Some(seen) if seen.is_file || is_file => return Err(format!("{part} is there twice")),
-                _ => {}
+            if let Some(twin) = self.spellings.twin_of(part) {
+                return Err(format!("{part} differs from {twin} only by letter case"));
+            }
+            if self.is_file.insert(part.to_owned(), is_file).is_some_and(|was_file| was_file || is_file) {
+                return Err(format!("{part} is there twice"));
             }
         }
         Ok(())

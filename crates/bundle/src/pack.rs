@@ -9,6 +9,7 @@ use docket_base::progress::ProgressBar;
 use docket_base::{Error, IoContext, Result, document};
 use docket_receipt::folder::{self, Symlinks};
 use docket_receipt::{Hasher, Kind, ReceiptId, RepoPath, Sha256, Workspace};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::files::{self, Archive, ArchiveFormat, Member, Pinned};
@@ -27,7 +28,7 @@ pub struct Packed {
 }
 
 /// A corpus or training run that a release rests on, and that the bundle does not hold in full.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Omission {
     /// Whether it is a corpus or a run.
     pub kind: Kind,

@@ -8,13 +8,14 @@ use std::path::Path;
 use docket_base::scratch::{PRIVATE, Scratch};
 use docket_base::{Error, IoContext, Result, progress};
 use docket_receipt::{RepoPath, Workspace, folder};
+use schemars::JsonSchema;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::{FOLDER, LOCK_FILE, Lock, archive, names};
 
 /// How a workspace's files stand against the lock.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Survey {
     /// How many files are as the lock says.
     pub matched: usize,
@@ -25,7 +26,7 @@ pub struct Survey {
 }
 
 /// What a restore did.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Restored {
     /// The files that were put back.
     pub restored: BTreeSet<RepoPath>,

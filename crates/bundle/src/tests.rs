@@ -92,7 +92,7 @@ fn an_archive_that_was_compressed_another_way_is_kept_and_one_of_other_files_is_
     fs::write(&archive, gzip(&tar)).unwrap();
     assert_eq!(pack(&place.workspace, None).unwrap().lock.archive.sha256, Sha256::of(gzip(&tar)));
     place.write("data/a.txt", "b");
-    assert!(place.refusal(|workspace| pack(workspace, Some(&archive))).message.contains("already exists"));
+    assert!(place.refusal(|workspace| pack(workspace, Some(&archive))).to_string().contains("already exists"));
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn one_conflict_stops_a_restore_before_any_write() {
         let (clone, archive) = source.cloned();
         clone.write(path, text);
         let error = clone.refusal(|workspace| restore(workspace, Some(&archive)));
-        assert!(error.exit == Exit::Refused && error.message.contains("runs/one/weights"), "{error}");
+        assert!(error.exit() == Exit::Refused && error.to_string().contains("runs/one/weights"), "{error}");
         assert_eq!(verify(&clone.workspace).unwrap().mismatched.len(), 1);
     }
 }
@@ -113,18 +113,18 @@ fn an_edited_allowlist_voids_the_lock_and_another_archive_is_refused() {
     let out = place.workspace.join("backup.tar.gz");
     pack(&place.workspace, Some(&out)).unwrap();
     place.write("data/a.txt", "b");
-    assert!(place.refusal(|workspace| pack(workspace, Some(&out))).message.contains("already exists"));
+    assert!(place.refusal(|workspace| pack(workspace, Some(&out))).to_string().contains("already exists"));
     let inside = place.workspace.join("runs/one/backup.tar.gz");
-    assert!(place.refusal(|workspace| pack(workspace, Some(&inside))).message.contains("inside runs/one"));
+    assert!(place.refusal(|workspace| pack(workspace, Some(&inside))).to_string().contains("inside runs/one"));
     pack(&place.workspace, None).unwrap();
-    assert!(place.refusal(|workspace| restore(workspace, Some(&out))).message.contains("not the archive"));
+    assert!(place.refusal(|workspace| restore(workspace, Some(&out))).to_string().contains("not the archive"));
     place.write(ALLOWLIST_FILE, format!("{ALLOWLIST}\n"));
-    assert!(place.refusal(verify).message.contains("voids"));
+    assert!(place.refusal(verify).to_string().contains("voids"));
     pack(&place.workspace, None).unwrap();
     place.write(ALLOWLIST_FILE, format!("{ALLOWLIST}\n").replace('\n', "\r\n"));
     assert!(verify(&place.workspace).unwrap().mismatched.is_empty());
     place.write(ALLOWLIST_FILE, ALLOWLIST);
-    assert!(place.refusal(verify).message.contains("voids"));
+    assert!(place.refusal(verify).to_string().contains("voids"));
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn a_file_that_changes_during_a_pack_stops_it() {
     for changed in ["", "b", "ab"] {
         place.write("data/a.txt", changed);
         let written = archive::write(&place.workspace, &lock.files, &mut tempfile::tempfile().unwrap(), "out".as_ref());
-        assert!(written.unwrap_err().message.contains("a.txt changed"));
+        assert!(written.unwrap_err().to_string().contains("a.txt changed"));
     }
 }
 
@@ -144,13 +144,13 @@ fn pack_names_every_file_that_it_cannot_hold() {
     let refused = [".env", "raw-data/x", "hf_token.txt", "signing.pem", "aws-credentials.json", "id_ed25519"];
     refused.iter().for_each(|name| place.write(&format!("runs/one/{name}"), "x"));
     let error = place.refusal(|workspace| pack(workspace, None));
-    assert_eq!(error.message.lines().count(), 1 + refused.len(), "{error}");
-    assert!(refused.iter().all(|name| error.message.contains(name)), "{error}");
+    assert_eq!(error.to_string().lines().count(), 1 + refused.len(), "{error}");
+    assert!(refused.iter().all(|name| error.to_string().contains(name)), "{error}");
 }
 
 #[test]
 fn a_bad_allowlist_is_refused_with_its_place() {
-    assert!(Place::with(&[]).refusal(|workspace| pack(workspace, None)).help.contains("\"run_groups\""));
+    assert!(Place::with(&[]).refusal(|workspace| pack(workspace, None)).help().contains("\"run_groups\""));
     for (text, expected) in [
         (r#"{"data_files": ["../up"]}"#.to_owned(), "line 1"),
         (r#"{"data_files": ["/absolute"]}"#.to_owned(), "/data_files/0"),
@@ -162,7 +162,7 @@ fn a_bad_allowlist_is_refused_with_its_place() {
         (format!("{{}}{}", " ".repeat(16 << 20)), "16 MiB"),
     ] {
         let error = Place::with(&[(ALLOWLIST_FILE, &text)]).refusal(|workspace| pack(workspace, None));
-        assert!(error.message.contains(ALLOWLIST_FILE) && error.message.contains(expected), "{error}");
+        assert!(error.to_string().contains(ALLOWLIST_FILE) && error.to_string().contains(expected), "{error}");
     }
 }
 
@@ -180,7 +180,7 @@ fn a_lock_cannot_reach_beyond_its_allowlist() {
         let (clone, archive) = source.cloned();
         clone.edit_lock(|lock| lock["files"][1]["path"] = path.into());
         let error = clone.refusal(|workspace| restore(workspace, Some(&archive)));
-        assert!(error.message.contains(LOCK_FILE) && error.message.contains(expected), "{error}");
+        assert!(error.to_string().contains(LOCK_FILE) && error.to_string().contains(expected), "{error}");
     }
 }
 
@@ -192,11 +192,11 @@ fn symbolic_links_are_neither_packed_nor_written_through() {
     let elsewhere = TempDir::new().unwrap();
     let (clone, archive) = source.cloned();
     symlink(&elsewhere, clone.workspace.join("runs")).unwrap();
-    assert_eq!(clone.refusal(|workspace| restore(workspace, Some(&archive))).exit, Exit::Refused);
+    assert_eq!(clone.refusal(|workspace| restore(workspace, Some(&archive))).exit(), Exit::Refused);
     assert_eq!(fs::read_dir(&elsewhere).unwrap().count(), 0);
-    assert!(clone.refusal(|workspace| pack(workspace, None)).message.contains("runs: it is a symbolic link"));
+    assert!(clone.refusal(|workspace| pack(workspace, None)).to_string().contains("runs: it is a symbolic link"));
     symlink("weights", source.workspace.join("runs/one/link")).unwrap();
-    assert!(source.refusal(|workspace| pack(workspace, None)).message.contains("link: it is a symbolic link"));
+    assert!(source.refusal(|workspace| pack(workspace, None)).to_string().contains("link: it is a symbolic link"));
 }
 
 fn tar_of(members: &[(&str, EntryType, &[u8])]) -> Vec<u8> {
@@ -245,6 +245,6 @@ fn an_archive_that_the_lock_pins_must_still_hold_exactly_its_files() {
         let pinned = json!({ "filename": "forged.tar.gz", "format": "tar.gz", "size": size, "sha256": sha256 });
         clone.edit_lock(|lock| lock["archive"] = pinned);
         let error = clone.refusal(|workspace| restore(workspace, None));
-        assert!(error.message.contains("forged.tar.gz") && error.message.contains(expected), "{error}");
+        assert!(error.to_string().contains("forged.tar.gz") && error.to_string().contains(expected), "{error}");
     }
 }

@@ -2,12 +2,14 @@
 
 use docket_base::Error;
 use docket_receipt::{Check, CheckName};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// One reason to refuse.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Fault {
     /// The check that found it.
+    #[schemars(with = "String")]
     pub check: CheckName,
     /// The file, tag or repo.
     pub path: String,

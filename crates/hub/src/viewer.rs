@@ -38,7 +38,7 @@ impl Hub {
         });
         answer.unwrap_or_else(|failure| match failure.status() {
             Some(404 | 500) => Viewed::NotYet,
-            _ => Viewed::Unavailable(failure.while_doing("ask the viewer").message),
+            _ => Viewed::Unavailable(failure.while_doing("ask the viewer").to_string()),
         })
     }
 }

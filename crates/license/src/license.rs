@@ -181,8 +181,8 @@ mod tests {
             assert_eq!(license(typed), License::stated("other", Some("agpl-3.0-or-later")));
             assert!(license(typed).covers(&license("agpl-3.0")) && !license(typed).covers(&license("gpl-3.0")));
         }
-        assert!("MIT OR Apache-2.0".parse::<License>().unwrap_err().message.contains("SPDX expression"));
-        assert!("apache2".parse::<License>().unwrap_err().help.contains("apache-2.0"));
+        assert!("MIT OR Apache-2.0".parse::<License>().unwrap_err().to_string().contains("SPDX expression"));
+        assert!("apache2".parse::<License>().unwrap_err().help().contains("apache-2.0"));
     }
 
     #[test]

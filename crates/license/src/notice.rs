@@ -56,6 +56,10 @@ pub(super) fn is_notice(line: &str) -> bool {
     let has_year_or_blank = unreserved.contains(|letter: char| letter.is_ascii_digit() || "<[{".contains(letter));
     let is_marked = has_year_or_blank
         || ["Copyright", "©", "opyright (c)", "OPYRIGHT (C)"].iter().any(|mark| opening.as_str().contains(mark));
+    // A year alone may be the end of a date in the terms.
+    if !unreserved.contains(|letter: char| letter.is_alphabetic() || letter == '©') {
+        return false;
+    }
     let holder = LIST_OF_AUTHORS.replace_all(&unreserved[opening.end()..], "");
     is_marked && is_name(&CONTACT.replace_all(&holder, ""))
 }

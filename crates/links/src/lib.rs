@@ -20,6 +20,7 @@ mod page;
 mod probe;
 pub mod read;
 mod rules;
+mod signing;
 mod survey;
 mod tally;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub use draws::{Draw, draft_draw, draws_of};
 pub use list::{Fingerprint, Link, Sample, summarise};
 pub use probe::Prober;
 pub use rules::{Captures, Choice, Linker, RULES, Rules};
+pub use signing::{check, overrule};
 pub use survey::{SiteSurvey, survey};
 pub use tally::Tally;
 

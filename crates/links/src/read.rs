@@ -165,7 +165,7 @@ mod tests {
             ("{\"url\": \"a\", \"title\": \"b\"}\n{\"link\": \"a\"}", "line 2 has no `url`"),
             ("{\"url\": \"a\", \"title\": \"b\"}\n{oops", "line 2"),
         ] {
-            assert!(read(text).unwrap_err().message.contains(saying), "{text}");
+            assert!(read(text).unwrap_err().to_string().contains(saying), "{text}");
         }
     }
 }

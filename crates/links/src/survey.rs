@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use docket_base::Result;
 use docket_receipt::facts::{LinkVerdict, ProbedLink};
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::archive::capture;
@@ -16,7 +17,7 @@ use crate::{Choice, Link, Prober, Rules, publishable};
 const SEED: &[u8] = b"survey";
 
 /// How a sample of one site's links went.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SiteSurvey {
     /// The rule that the sample speaks for.
     #[serde(flatten)]
@@ -33,9 +34,17 @@ pub struct SiteSurvey {
     pub archived: Option<usize>,
 }
 
+impl Rules {
+    /// Takes the rule proposed for each surveyed site, and keeps those of other sites.
+    pub fn accept(&mut self, surveys: &[SiteSurvey]) {
+        self.sites.retain(|old| !surveys.iter().any(|survey| survey.covers(old)));
+        self.sites.splice(..0, surveys.iter().map(|survey| survey.rule.clone()));
+    }
+}
+
 impl SiteSurvey {
     /// Whether its proposal takes the place of `old`.
-    pub fn covers(&self, old: &Site) -> bool {
+    fn covers(&self, old: &Site) -> bool {
         (&self.rule.host, &self.rule.path_prefix) == (&old.host, &old.path_prefix)
     }
 }

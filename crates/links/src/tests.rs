@@ -115,7 +115,7 @@ fn retry_after_is_obeyed() {
 fn silence_counts_against_a_link_only_while_another_site_answers() {
     let silent = Site::start(Router::new().fallback(std::future::pending::<()>));
     let alive = Site::start(Router::new().fallback("Pie"));
-    assert_eq!(prober(true).probe(&[&silent.links("/a")[0]]).unwrap_err().exit, Exit::Unfinished);
+    assert_eq!(prober(true).probe(&[&silent.links("/a")[0]]).unwrap_err().exit(), Exit::Unfinished);
     assert_eq!(verdicts(true, &[silent.links("/a"), alive.links("/a")].concat()), [Timeout, Opened]);
 }
 

@@ -45,11 +45,11 @@ pub fn fetch(hub: &Hub, repo: &RepoId, head: &GitId, ledger: &mut Ledger) -> Res
     let read = |&(path, record): &(&RepoPath, &FileRecord)| {
         let file = format!("{path} on the {BRANCH} branch of {repo}");
         match hub.read(repo, head, path, record).and_then(|bytes| Receipt::parse(&bytes, &file)) {
-            Err(error) if error.exit == Exit::Unfinished => Err(error),
+            Err(error) if error.exit() == Exit::Unfinished => Err(error),
             // The Hub is not our input, so even an unreadable file there is a difference.
             read => Ok(read.map_err(|error| {
                 let help = "restore the file on that branch from the workspace's copy, or remove it there";
-                Damage { file, error: Error::refused(error.message, help) }
+                Damage { file, error: Error::refused(error.to_string(), help) }
             })),
         }
     };

@@ -78,7 +78,8 @@ pub(crate) fn pin(workspace: &Workspace, must_be_pushed: bool) -> Result<Pin> {
         return Ok(Pin { commit: None, check: Check::not_checked(CheckName::Source, why), faults });
     }
     let repository = open(root).reading(root);
-    let repository = repository.map_err(|error| Error { help: "see what `git status` says there".into(), ..error })?;
+    let repository = repository
+        .map_err(|error| Error::with_exit(error.exit(), error.to_string(), "see what `git status` says there"))?;
     for path in uncommitted(&repository, workspace)? {
         faults.push(Fault::new(
             CheckName::Source,

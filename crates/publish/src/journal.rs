@@ -91,7 +91,7 @@ fn of_those_that_start_together_exactly_one_gets_the_lock() {
             Journal::open(&Workspace::new(folder.path()), &hub)
         };
         let opened = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(open)).map(|it| it.join().unwrap()));
-        let refusals = Vec::from_iter(opened.iter().filter_map(|it| Some(it.as_ref().err()?.message.as_str())));
+        let refusals = Vec::from_iter(opened.iter().filter_map(|it| Some(it.as_ref().err()?.to_string())));
         assert_eq!(refusals, ["another docket is changing this workspace"; 3]);
     }
 }

@@ -34,6 +34,7 @@
 pub mod adopt;
 mod apply;
 mod attributes;
+pub mod authorise;
 mod baseline;
 pub mod branch;
 mod checkout;

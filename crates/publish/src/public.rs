@@ -28,7 +28,9 @@ pub fn download(hub: &Hub, repo: &RepoId, commit: &GitId, files: &Inventory, acc
             true,
             format!("{} hashed{manner}", counted(served.len(), "file")),
         )),
-        Err(error) if error.exit == Exit::Refused => Ok(Check::new(CheckName::AnonymousDownload, false, error.message)),
+        Err(error) if error.exit() == Exit::Refused => {
+            Ok(Check::new(CheckName::AnonymousDownload, false, error.to_string()))
+        }
         Err(error) => Err(error),
     }
 }

@@ -253,7 +253,7 @@ pub fn open(bytes: &[u8], origin: &str, public_key_pem_file: &Path) -> Result<Si
     let opened = bundle.dsse_envelope.open(|_, message, signature| verify(message, signature).then_some(()));
     let (payload, ()) = opened.ok_or_else(|| forged(format!("has no valid signature by {key_name}")))?;
     let Statement { subject: [subject], predicate, .. } = document::parse_json(&payload, origin).map_err(|error| {
-        Error::input(error.message, "docket checks version 1.0 signatures that hash whole files with SHA-256")
+        Error::input(error.to_string(), "docket checks version 1.0 signatures that hash whole files with SHA-256")
     })?;
     if subject.digest.sha256 != root_digest(&predicate.resources) {
         return Err(forged("has a root digest that is not that of its files".to_owned()));
@@ -317,19 +317,19 @@ mod tests {
         assert_eq!(signed.ignored, [".cache/huggingface", ".git", ".gitattributes", ".github", ".gitignore"]);
 
         let other = public_pem(&key(2));
-        assert!(open_with(&bundle, &other).unwrap_err().message.contains("another key"));
+        assert!(open_with(&bundle, &other).unwrap_err().to_string().contains("another key"));
         let rehinted = bundle.replace(&Sha256::of(public_pem(&key(1))).to_string(), &Sha256::of(&other).to_string());
-        assert!(open_with(&rehinted, &other).unwrap_err().message.contains("no valid signature"));
-        assert_eq!(open_with(&bundle, &key(1).public_pem()).unwrap_err().exit, Exit::BadInput);
+        assert!(open_with(&rehinted, &other).unwrap_err().to_string().contains("no valid signature"));
+        assert_eq!(open_with(&bundle, &key(1).public_pem()).unwrap_err().exit(), Exit::BadInput);
     }
 
     #[test]
     fn a_statement_must_agree_with_itself() {
         let pem = public_pem(&key(1));
         let reordered = resigned(|statement| statement.predicate.resources.reverse());
-        assert!(open_with(&reordered, &pem).unwrap_err().message.contains("root digest"));
+        assert!(open_with(&reordered, &pem).unwrap_err().to_string().contains("root digest"));
         let repeated = resigned(|statement| statement.predicate.resources[1].name = "a".parse().unwrap());
-        assert!(open_with(&repeated, &pem).unwrap_err().message.contains("lists a twice"));
+        assert!(open_with(&repeated, &pem).unwrap_err().to_string().contains("lists a twice"));
         let hiding = resigned(|statement| statement.predicate.serialization.ignore_paths = vec!["".into(), "b".into()]);
         assert_eq!(open_with(&hiding, &pem).unwrap().ignored, GIT_PATHS);
     }
@@ -338,6 +338,6 @@ mod tests {
     fn every_file_needs_a_sha256() {
         let mut files = inventory(&["weights"]);
         files.values_mut().for_each(|record| record.sha256 = None);
-        assert!(export("m", &files, &key(1)).unwrap_err().message.contains("no SHA-256 for weights"));
+        assert!(export("m", &files, &key(1)).unwrap_err().to_string().contains("no SHA-256 for weights"));
     }
 }

@@ -1,6 +1,7 @@
 //! The one step from outcomes to a verdict and an exit code.
 
 use docket_base::Exit;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Outcome;
@@ -15,7 +16,7 @@ pub enum KeyChoice {
 }
 
 /// How a release, an audit or a verification ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {

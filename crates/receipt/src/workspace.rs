@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use docket_base::{Error, Result, output};
 
-use crate::{Draft, Facts, Inventory, Kind, Ledger, PublicKey, Receipt, Signer, Trust, TrustFile, changes};
+use crate::facts::Rotation;
+use crate::{
+    Draft, Facts, Inventory, Kind, Ledger, PublicKey, Receipt, ReceiptId, SecretKey, Signer, Trust, TrustFile, changes,
+};
 
 /// Where policies, manifests and receipts are kept.
 #[derive(Clone, Debug)]
@@ -54,6 +57,43 @@ impl Workspace {
         Ok(Trust::new(&self.own_keys()?, ledger))
     }
 
+    /// The receipts that count under those keys, oldest first.
+    pub fn trusted_receipts(&self) -> Result<Vec<Receipt>> {
+        let ledger = self.ledger()?;
+        let trust = self.trust(&ledger)?;
+        Ok(ledger.all().into_iter().filter(|receipt| trust.accepts(receipt)).cloned().collect())
+    }
+
+    /// Makes and saves a key, unless it would lie among files that get committed and released.
+    pub fn generate_key(&self, path: &Path) -> Result<SecretKey> {
+        if self.holds(path) {
+            let message = format!("{} is inside the workspace", path.display());
+            return Err(Error::input(message, "keep secret keys outside it: set DOCKET_KEY to another place"));
+        }
+        let key = SecretKey::generate()?;
+        key.save(path)?;
+        Ok(key)
+    }
+
+    /// `path` need not exist yet. The home folder does not count, as it holds the default place for a key.
+    fn holds(&self, path: &Path) -> bool {
+        let Ok(root) = self.root.canonicalize() else { return false };
+        if !self.receipts().exists() || std::env::home_dir().as_ref() == Some(&root) {
+            return false;
+        }
+        let Ok(path) = std::path::absolute(path) else { return false };
+        let nearest = path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+        nearest.is_some_and(|nearest| nearest.starts_with(root))
+    }
+
+    /// The last receipts that a revoked key still counts for: those that `ids` name, or else each chain's newest.
+    pub fn revocation_points(&self, ids: Option<&[String]>) -> Result<Vec<ReceiptId>> {
+        let ledger = self.ledger()?;
+        let Some(ids) = ids else { return Ok(Vec::from_iter(ledger.tips())) };
+        // A whole id need not be in the ledger, so an auditor can revoke from a head that they kept.
+        ids.iter().map(|id| id.parse().or_else(|_| ledger.find(id).map(|receipt| receipt.id))).collect()
+    }
+
     /// Stores a receipt, unless it is stored already.
     pub fn keep(&self, receipt: &Receipt) -> Result<PathBuf> {
         let path = self.receipts().join(receipt.file_name());
@@ -83,7 +123,7 @@ pub struct Recorder {
     workspace: Workspace,
     key: Box<dyn Signer>,
     /// The receipt that vouches for this key. It rides along as evidence, so that it travels with every repo.
-    rotation: Option<crate::ReceiptId>,
+    rotation: Option<ReceiptId>,
 }
 
 impl Recorder {
@@ -105,6 +145,18 @@ impl Recorder {
         };
         let rotation = ledger.all().into_iter().find(vouches).map(|receipt| receipt.id);
         Ok(Self { workspace: workspace.clone(), key: Box::new(key), rotation })
+    }
+
+    /// Where its receipts are stored.
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// Vouches for the key in the file `new_key`, which is made if it is not there.
+    pub fn rotate(&self, new_key: &Path) -> Result<(PublicKey, Receipt)> {
+        let key = if new_key.exists() { SecretKey::read(new_key)? } else { self.workspace.generate_key(new_key)? };
+        let receipt = self.record(Draft::new(Rotation { new_key: key.public() }, Inventory::new()))?;
+        Ok((key.public(), receipt))
     }
 
     /// Signs a draft, and does not store it.

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use docket_base::{Error, Exit, Result};
 use docket_receipt::{Check, Outcome};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::Located;
 use crate::context::Context;
@@ -19,15 +20,20 @@ pub struct Args {
     revision: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Checked<'a> {
+    passed: bool,
+    checks: &'a [Check],
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let model = Located::model(context, &self.model, self.revision.as_deref())?;
         // A package that does not load has failed the check.
-        let checks =
-            docket_learn::export::check(&model.path).map_err(|error| Error::refused(error.message, error.help))?;
+        let checks = docket_learn::export::check(&model.path)
+            .map_err(|error| Error::refused(error.to_string(), error.help()))?;
         let passed = checks.iter().all(|check| check.outcome == Outcome::Passed);
-        let report =
-            Report::from_lines(json!({ "passed": passed, "checks": checks }), checks.iter().map(Check::to_string));
+        let report = Report::from_lines(Checked { passed, checks: &checks }, checks.iter().map(Check::to_string));
         Ok(report.with_exit(if passed { Exit::Done } else { Exit::Refused }))
     }
 }

@@ -1,8 +1,9 @@
 use docket_base::{Error, Result};
-use docket_corpus::{Lexicon, Resolver};
-use docket_learn::predictor::Predictor;
+use docket_corpus::{Lexicon, Resolver, Understood};
+use docket_learn::predictor::{Completion, Predictor};
 use docket_search::MAX_PANTRY;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::exclude::Exclude;
 use super::inputs::{ModelOptions, Names, foods, lexicon};
@@ -23,6 +24,15 @@ pub struct Args {
     top: u16,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Completed<'a> {
+    /// The names that the given ingredients were taken as.
+    context: Vec<&'a str>,
+    excluded: &'a [Understood],
+    #[serde(flatten)]
+    completion: &'a Completion,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let predictor = Predictor::load(&self.model.locate(context)?.path)?;
@@ -35,12 +45,14 @@ impl Args {
         let exclusion = foods.exclusion(&self.exclude.names)?;
         let completion = predictor.complete_without(&given, &exclusion, self.top.into())?;
 
-        let mut json = json!(completion);
-        json["context"] = given.iter().map(|&id| predictor.vocabulary.name(id)).collect();
-        json["excluded"] = json!(exclusion.understood());
+        let answer = Completed {
+            context: given.iter().map(|&id| predictor.vocabulary.name(id)).collect(),
+            excluded: exclusion.understood(),
+            completion: &completion,
+        };
         let suggestions = completion.suggestions.iter();
         let lines = suggestions.map(|found| format!("{:>7.3}  {}", found.score, found.ingredient.replace('_', " ")));
         let notes = exclusion.remarks(completion.unreadable).into_iter().map(|remark| format!("! {remark}"));
-        Ok(Report::from_lines(json, lines.chain(notes)))
+        Ok(Report::from_lines(answer, lines.chain(notes)))
     }
 }

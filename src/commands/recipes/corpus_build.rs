@@ -1,14 +1,18 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_base::output::StagedFolder;
 use docket_base::progress::{HumanCount, counted};
-use docket_corpus::{Built, Columns, Input, Options, is_dataset_file};
-use docket_receipt::RepoKind;
-use serde_json::json;
+use docket_corpus::{Built, Columns, Input, Options, Remark, is_dataset_file};
+use docket_pipeline::sign_and_finish;
+use docket_receipt::facts::CorpusSource;
+use docket_receipt::{ReceiptId, RepoKind};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::closing_lines;
 use super::inputs::{Located, Naming, foods};
-use super::{closing_lines, sign_and_finish};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -17,7 +21,8 @@ const LISTED: usize = 10;
 /// Read recipes, match their ingredients to names, and sign for the result
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON Lines, JSON, CSV, Parquet or HTML files; Mealie, Tandoor or Paprika exports; zips or folders of them; or datasets/OWNER/NAME on the Hub
+    /// JSON Lines, JSON, CSV, Parquet or HTML files; Mealie, Tandoor or Paprika exports; zips or folders of them;
+    /// or datasets/OWNER/NAME on the Hub
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The new corpus folder
@@ -34,6 +39,33 @@ pub struct Args {
     /// The licence of records that state none
     #[arg(long, value_name = "ID")]
     license: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct BuiltCorpus<'a> {
+    corpus: String,
+    receipt: ReceiptId,
+    generated: bool,
+    read: u64,
+    kept: u64,
+    dropped: u64,
+    /// How many records were dropped for each reason.
+    reasons: &'a BTreeMap<String, u64>,
+    /// The fields that were left unknown in some records.
+    unclear: &'a BTreeMap<String, Remark>,
+    /// The commonest lines that matched no name.
+    unmatched: Vec<Unmatched<'a>>,
+    vocabulary: u64,
+    learned: usize,
+    slots: u64,
+    splits: &'a BTreeMap<String, u64>,
+    sources: &'a [CorpusSource],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Unmatched<'a> {
+    line: &'a str,
+    count: u64,
 }
 
 impl Args {
@@ -54,17 +86,26 @@ impl Args {
         let receipt = sign_and_finish(&recorder, staged, built.facts.clone(), built.checks.clone(), Vec::new())?;
 
         let facts = &built.facts;
-        let unmatched: Vec<_> =
-            built.unmatched.iter().take(LISTED).map(|(line, count)| json!({ "line": line, "count": count })).collect();
-        let json = json!({
-            "corpus": out.display().to_string(), "receipt": receipt.id, "generated": facts.generated,
-            "read": facts.read, "kept": facts.kept, "dropped": facts.read - facts.kept, "reasons": facts.dropped,
-            "unclear": built.unclear, "unmatched": unmatched, "vocabulary": facts.vocabulary, "learned": built.learned,
-            "slots": facts.slots, "splits": facts.splits, "sources": facts.sources,
-        });
+        let unmatched = built.unmatched.iter().take(LISTED).map(|(line, count)| Unmatched { line, count: *count });
+        let answer = BuiltCorpus {
+            corpus: out.display().to_string(),
+            receipt: receipt.id,
+            generated: facts.generated,
+            read: facts.read,
+            kept: facts.kept,
+            dropped: facts.read - facts.kept,
+            reasons: &facts.dropped,
+            unclear: &built.unclear,
+            unmatched: unmatched.collect(),
+            vocabulary: facts.vocabulary,
+            learned: built.learned,
+            slots: facts.slots,
+            splits: &facts.splits,
+            sources: &facts.sources,
+        };
         let heading =
             format!("Built {}{}", out.display(), if facts.generated { " from generated recipes" } else { "" });
-        Ok(Report::from_lines(json, [heading].into_iter().chain(summary(&built)).chain(closing_lines(&receipt))))
+        Ok(Report::from_lines(answer, [heading].into_iter().chain(summary(&built)).chain(closing_lines(&receipt))))
     }
 }
 

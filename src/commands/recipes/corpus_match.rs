@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use docket_base::{Result, document};
 use docket_corpus::{LineMatch, Options, Verdict, clean, match_lines};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::inputs::{Naming, foods};
@@ -20,8 +21,8 @@ pub struct Args {
     naming: Naming,
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Row<'a> {
     line: &'a str,
     matches: &'a [LineMatch],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +55,6 @@ impl Args {
             let verdict = verdict.map_or(String::new(), |verdict| format!("{verdict:<12}"));
             format!("{verdict}{:<24}  {line}", if names.is_empty() { "-".to_owned() } else { names.join(", ") })
         });
-        Ok(Report::from_lines((), text))
+        Ok(Report::text_only(text))
     }
 }

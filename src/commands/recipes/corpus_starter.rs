@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use docket_base::progress::counted;
 use docket_base::{Result, output};
 use docket_corpus::starter::Dishes;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::built_in_document;
 use crate::context::Context;
@@ -23,6 +24,14 @@ pub struct Args {
     count: u32,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Starter {
+    file: String,
+    records: usize,
+    seed: u64,
+    generated: bool,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let out = context.output(&self.out);
@@ -32,7 +41,7 @@ impl Args {
             &out,
             dishes.generate(count, self.seed).map(|record| format!("{record}\n")).collect::<String>(),
         )?;
-        let json = json!({ "file": out.display().to_string(), "records": count, "seed": self.seed, "generated": true });
-        Ok(Report::new(json, format!("Wrote {} to {}", counted(count, "generated recipe"), out.display())))
+        let answer = Starter { file: out.display().to_string(), records: count, seed: self.seed, generated: true };
+        Ok(Report::new(answer, format!("Wrote {} to {}", counted(count, "generated recipe"), out.display())))
     }
 }

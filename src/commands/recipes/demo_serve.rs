@@ -25,10 +25,11 @@ impl Args {
         announce(&preview.url, context.json);
         if preview.is_outdated {
             note(
-                "warning: this page leaves foods out by name alone. Run `docket index build` again for one that reads lines.",
+                "warning: this page leaves foods out by name alone. \
+                 Run `docket index build` again for one that reads lines.",
             );
         }
         note("Open that address in a browser. Stop with Ctrl-C.");
-        preview.serve().map(|()| Report::new((), ""))
+        preview.serve().map(|()| Report::text_only([]))
     }
 }

@@ -4,7 +4,9 @@ use docket_base::Result;
 use docket_base::progress::counted;
 use docket_learn::leaderboard::{EvalSet, holds_vectors, load_entry};
 use docket_learn::{Evaluation, TrainingManifest, evaluate, score_line};
-use serde_json::json;
+use docket_receipt::facts::BaseModel;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::Located;
 use crate::context::Context;
@@ -33,6 +35,15 @@ pub struct Args {
     subgroups: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Evaluated {
+    #[serde(flatten)]
+    evaluation: Evaluation,
+    /// The commit that was scored, for a model on a Hub.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<BaseModel>,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let model = Located::model(context, &self.model, self.revision.as_deref())?;
@@ -50,12 +61,10 @@ impl Args {
         if self.cases.is_some() || self.like.is_some() {
             lines.push(NOT_CHECKED.into());
         }
-        let mut json = json!(evaluation);
         if let Some(source) = &model.source {
             lines.insert(0, format!("{} at {}", source.id, source.revision));
-            json["model"] = json!(source);
         }
-        Ok(Report::from_lines(json, lines))
+        Ok(Report::from_lines(Evaluated { evaluation, model: model.source }, lines))
     }
 
     fn evaluate(&self, context: &Context, path: &Path) -> Result<Evaluation> {

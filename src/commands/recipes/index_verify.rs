@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
 use docket_base::Result;
-use docket_corpus::Corpus;
-use docket_demo::verify::{Verified, verify};
-use docket_links::Linker;
-use docket_receipt::{Draft, Kind, folder};
-use docket_search::Ranker;
-use serde_json::json;
+use docket_pipeline::index;
+use docket_receipt::{Check, ReceiptId};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::closing_lines;
 use crate::commands::datasets::dataset_in;
@@ -24,17 +22,16 @@ pub struct Args {
     corpus: PathBuf,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct VerifiedIndex<'a> {
+    checks: &'a [Check],
+    receipt: ReceiptId,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let workspace = &context.workspace;
-        let path = context.input(&self.corpus);
-        let recorder = context.recorder()?;
-        let corpus = Corpus::open(&path)?;
-        let evidence = vec![workspace.receipt_for(Kind::Corpus, &folder::inventory(&path)?, &path)?.id];
         let dataset = dataset_in(context.input(&self.folder));
-        let Verified { facts, files, checks } =
-            verify(&corpus, &Linker::load(workspace)?, &Ranker::Heuristic, &dataset)?;
-        let receipt = recorder.record(Draft { checks, evidence, ..Draft::new(facts, files) })?;
-        Ok(Report::from_lines(json!({ "checks": receipt.checks, "receipt": receipt.id }), closing_lines(&receipt)))
+        let receipt = index::verify(&context.recorder()?, &context.input(&self.corpus), &dataset)?;
+        Ok(Report::from_lines(VerifiedIndex { checks: &receipt.checks, receipt: receipt.id }, closing_lines(&receipt)))
     }
 }

@@ -1,13 +1,12 @@
 //! What several recipe commands read: built-in files, models, and the options that shape a vocabulary.
 
-use std::fs::DirEntry;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use docket_base::{Document, Error, IoContext, Result, document};
 use docket_corpus::{Chemistry, Corpus, Foods, Lexicon, LineIndex, Normaliser, Vocabulary, read_vocabulary};
 use docket_learn::TrainingManifest;
 use docket_learn::embedding::{Embedding, Model};
+use docket_pipeline::runs_in;
 use docket_receipt::facts::BaseModel;
 use docket_receipt::{RepoId, RepoKind, RepoPath};
 use include_dir::{Dir, include_dir};
@@ -62,9 +61,9 @@ impl Located {
             return Ok(Self { path, repo: None, source: None, _copy: None });
         }
         let missing = format!("{} is no file or folder here", path.display());
-        // `runs/typo` has the form of a repo's name, and is not for a Hub's eyes if `runs` is a folder of the workspace.
+        // `runs/typo` has the form of a repo's name. If `runs` is a folder of the workspace, no Hub is asked.
         let is_local = revision.is_none() && typed.parent().is_some_and(|parent| context.output(parent).is_dir());
-        let repo = typed.to_str().filter(|_| !is_local).and_then(|name| name.parse::<RepoId>().ok());
+        let repo = if is_local { None } else { typed.to_str().and_then(|name| name.parse::<RepoId>().ok()) };
         let repo = repo.filter(|repo| repo.kind == kind).ok_or_else(|| {
             let message = if path.exists() {
                 format!("{} is no Hub repo, so it has no revisions", path.display())
@@ -157,16 +156,6 @@ impl ChemistryFiles {
         let paths: Vec<_> = self.chemistry.iter().map(|path| context.input(path)).collect();
         (!paths.is_empty()).then(|| Chemistry::read(&paths, vocabulary, &lexicon()?)).transpose()
     }
-}
-
-/// The finished runs in a folder, by name.
-pub fn runs_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).reading(folder)?;
-    let mut runs: Vec<_> = entries.into_iter().filter(is_shown).map(|entry| entry.path()).collect();
-    runs.retain(|path| TrainingManifest::is_in(path));
-    runs.sort();
-    Ok(runs)
 }
 
 #[derive(clap::Args)]

@@ -4,9 +4,10 @@ use docket_base::output::StagedFolder;
 use docket_base::{Error, Result};
 use docket_learn::leaderboard::{EvalSet, Leaderboard, holds_vectors, load_entry};
 use docket_learn::{TrainingManifest, predictor};
+use docket_pipeline::runs_in;
 
 use super::eval::NOT_CHECKED;
-use super::inputs::{Located, runs_in};
+use super::inputs::Located;
 use crate::context::Context;
 use crate::report::Report;
 

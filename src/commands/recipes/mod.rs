@@ -1,5 +1,6 @@
 //! The recipe-model pipeline. Its outputs meet the release half in folders and receipts.
 
+mod answers;
 mod check;
 mod complete;
 mod corpus_build;
@@ -24,10 +25,9 @@ mod train;
 mod trainer;
 mod write;
 
+use docket_base::Result;
 use docket_base::document::NamedSchema;
-use docket_base::output::StagedFolder;
-use docket_base::{Error, Result};
-use docket_receipt::{Check, Draft, Facts, Outcome, Receipt, ReceiptId, Recorder, folder};
+use docket_receipt::{Check, Receipt};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -112,25 +112,7 @@ impl Command {
 }
 
 pub fn schemas() -> Vec<NamedSchema> {
-    [docket_corpus::schemas(), docket_demo::schemas(), docket_learn::schemas()].concat()
-}
-
-/// Signs for a staged folder and then shows it, so that no output is ever without its receipt.
-fn sign_and_finish(
-    recorder: &Recorder,
-    staged: StagedFolder,
-    facts: impl Into<Facts>,
-    checks: Vec<Check>,
-    evidence: Vec<ReceiptId>,
-) -> Result<Receipt> {
-    if let Some(failed) = checks.iter().find(|check| check.outcome == Outcome::Failed) {
-        let message = format!("the {} check failed: {}", failed.name, failed.how);
-        return Err(Error::refused(message, "nothing was written; mend the cause and run the command again"));
-    }
-    let receipt =
-        recorder.record(Draft { checks, evidence, ..Draft::new(facts, folder::inventory(staged.path())?) })?;
-    staged.finish()?;
-    Ok(receipt)
+    [docket_corpus::schemas(), docket_demo::schemas(), docket_learn::schemas(), answers::schemas()].concat()
 }
 
 /// The lines that end a report on a signed folder.

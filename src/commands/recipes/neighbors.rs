@@ -1,8 +1,9 @@
 use docket_base::progress::HumanCount;
 use docket_base::{Error, Result};
 use docket_corpus::Resolver;
-use docket_learn::embedding::Pairing;
-use serde_json::json;
+use docket_learn::embedding::{Neighbor, Pairing};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::{EmbeddingRun, lexicon};
 use crate::context::Context;
@@ -24,6 +25,12 @@ pub struct Args {
     raw: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Neighbors<'a> {
+    ingredient: &'a str,
+    neighbors: Vec<Neighbor>,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let embedding = self.model.load(context)?;
@@ -43,6 +50,6 @@ impl Args {
         if neighbors.is_empty() {
             lines = vec!["It has no vector in this model, and no edge in its graph.".into()];
         }
-        Ok(Report::from_lines(json!({ "ingredient": embedding.vocabulary.name(id), "neighbors": neighbors }), lines))
+        Ok(Report::from_lines(Neighbors { ingredient: embedding.vocabulary.name(id), neighbors }, lines))
     }
 }

@@ -5,7 +5,8 @@ use docket_base::progress::counted;
 use docket_corpus::Corpus;
 use docket_learn::ParsedQuery;
 use docket_learn::topics::{Found, Ranking, Request, Results, Searcher};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::exclude::Exclude;
 use super::inputs::{ModelOptions, Names, foods, line_index};
@@ -59,6 +60,14 @@ fn falloff(typed: &str) -> Result<f32, &'static str> {
         .ok_or("write a number above 0 and up to 1, such as 0.7")
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Searched<'a> {
+    /// As it was typed.
+    query: &'a [String],
+    #[serde(flatten)]
+    results: &'a Results,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let corpus = Corpus::open(&context.input(&self.corpus))?;
@@ -85,9 +94,7 @@ impl Args {
             results.ranking.map_or("", Ranking::name),
             results.milliseconds
         );
-        let mut json = json!(results);
-        json["query"] = json!(typed);
-        Ok(Report::new(json, self.display.show(heading, &results)))
+        Ok(Report::new(Searched { query: &typed, results: &results }, self.display.show(heading, &results)))
     }
 }
 

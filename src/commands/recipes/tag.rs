@@ -1,10 +1,12 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_base::progress::counted;
 use docket_corpus::{Columns, Lexicon, Written};
-use docket_learn::tagger::{Tagged, Tagger};
-use serde_json::{Map, json};
+use docket_learn::tagger::{Tagged, Tagger, Withheld};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::{ModelOptions, foods};
 use crate::context::Context;
@@ -20,6 +22,15 @@ pub struct Args {
     /// Where a field is, if docket does not know the column's name, such as ingredients=Zutaten
     #[arg(long = "column", value_name = "FIELD=NAME")]
     columns: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TaggedRecipe<'a> {
+    title: Option<&'a str>,
+    tags: Vec<&'a str>,
+    confidence: BTreeMap<&'a str, f64>,
+    /// Tags that the model gave, and that the text does not bear out.
+    withheld: &'a [Withheld<'a>],
 }
 
 impl Args {
@@ -44,14 +55,17 @@ impl Args {
         }
         let items = tagged.iter().map(|(title, Tagged { tags, withheld })| {
             let rounded = |confidence: f32| (f64::from(confidence) * 1e4).round() / 1e4;
-            let confidence = Map::from_iter(tags.iter().map(|&(tag, it)| (tag.to_owned(), json!(rounded(it)))));
-            let names = Vec::from_iter(tags.iter().map(|(tag, _)| tag));
-            json!({ "title": title, "tags": names, "confidence": confidence, "withheld": withheld })
+            TaggedRecipe {
+                title: title.as_deref(),
+                tags: tags.iter().map(|&(tag, _)| tag).collect(),
+                confidence: tags.iter().map(|&(tag, confidence)| (tag, rounded(confidence))).collect(),
+                withheld,
+            }
         });
         let lines = (1..).zip(&tagged).map(|(number, (title, Tagged { tags, .. }))| {
             let tags = Vec::from_iter(tags.iter().map(|(tag, confidence)| format!("{tag} {confidence:.2}")));
             format!("{number}. {}\n   {}", title.as_deref().unwrap_or("(no title)"), tags.join(", "))
         });
-        Ok(if context.json { Report::new(Vec::from_iter(items), "") } else { Report::from_lines((), lines) })
+        Ok(if context.json { Report::new(Vec::from_iter(items), "") } else { Report::text_only(lines) })
     }
 }

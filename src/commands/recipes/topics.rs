@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use docket_base::Result;
 use docket_corpus::Corpus;
-use docket_learn::topics::{Searcher, Topic, TopicModel};
-use serde_json::json;
+use docket_learn::topics::{Results, Searcher, Topic, TopicModel};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::inputs::ModelOptions;
 use super::search::Display;
@@ -27,26 +28,41 @@ pub struct Args {
     display: Display,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Topics<'a> {
+    All {
+        topics: &'a [Topic],
+    },
+    One {
+        topic: &'a Topic,
+        /// With `--corpus`.
+        #[serde(flatten)]
+        results: Option<&'a Results>,
+    },
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let located = self.model.locate(context)?;
         let model = TopicModel::load(&located.path)?;
         let topics = model.topics();
         if self.name.is_empty() {
-            return Ok(Report::from_lines(json!({ "topics": topics }), list(topics)));
+            return Ok(Report::from_lines(Topics::All { topics }, list(topics)));
         }
         let place = Topic::find(topics, &self.name.join(" "))?;
         let topic = &topics[place];
         let heading = format!("Topic {}, {}: {}", place + 1, topic.name, topic.keywords.join(", "));
         let Some(corpus) = &self.corpus else {
-            return Ok(Report::new(json!({ "topic": topic }), heading + "\n\nAdd --corpus DIR to see its recipes."));
+            return Ok(Report::new(
+                Topics::One { topic, results: None },
+                heading + "\n\nAdd --corpus DIR to see its recipes.",
+            ));
         };
         let corpus = Corpus::open(&context.input(corpus))?;
         let results =
             Searcher::open(&located.path, &corpus, Context::cache("search"))?.browse(place, self.display.top.into())?;
-        let mut json = json!(results);
-        json["topic"] = json!(topic);
-        Ok(Report::new(json, self.display.show(heading, &results)))
+        Ok(Report::new(Topics::One { topic, results: Some(&results) }, self.display.show(heading, &results)))
     }
 }
 

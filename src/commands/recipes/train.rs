@@ -3,10 +3,13 @@ use std::path::PathBuf;
 use docket_base::Result;
 use docket_base::progress::HumanCount;
 use docket_learn::{Declaration, score_line};
-use serde_json::json;
+use docket_receipt::ReceiptId;
+use docket_receipt::facts::Training;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::closing_lines;
-use super::trainer::{Options, Trainer, read_declared};
+use super::trainer::{Options, read_declared};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -22,12 +25,20 @@ pub struct Args {
     options: Options,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Run<'a> {
+    run: String,
+    receipt: ReceiptId,
+    #[serde(flatten)]
+    training: &'a Training,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (text, origin) = read_declared(context, &self.declaration)?;
         let mut declaration = Declaration::parse(&text, &origin)?;
         let out = context.output(&self.out);
-        let trainer = Trainer::new(context, self.options)?;
+        let trainer = self.options.trainer(context)?;
         trainer.complete(&mut declaration)?;
         let (training, receipt) = trainer.train(declaration, &out)?;
 
@@ -42,9 +53,7 @@ impl Args {
         if training.scores.is_empty() {
             lines.push("  no recipe was held out and scored, so it has no quality score".into());
         }
-        let mut json = json!(training);
-        json["run"] = json!(out.display().to_string());
-        json["receipt"] = json!(receipt.id);
-        Ok(Report::from_lines(json, lines.into_iter().chain(closing_lines(&receipt))))
+        let answer = Run { run: out.display().to_string(), receipt: receipt.id, training: &training };
+        Ok(Report::from_lines(answer, lines.into_iter().chain(closing_lines(&receipt))))
     }
 }

@@ -1,7 +1,8 @@
 use docket_base::{Error, Result};
-use docket_corpus::{Exclusion, Verdict};
+use docket_corpus::{Exclusion, Understood, Verdict};
 use docket_learn::writer::{NOTICE, Request, TEMPERATURE, Writer};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::exclude::Exclude;
 use super::inputs::{ModelOptions, Names, foods};
@@ -66,6 +67,20 @@ fn check_ingredients(lines: &[String], exclusion: &Exclusion) -> Result<()> {
     Err(Error::input(message, "leave it out or name another, or change --exclude"))
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct WrittenRecipe<'a> {
+    generated: bool,
+    notice: &'a str,
+    ingredients: Vec<&'a str>,
+    excluded: &'a [Understood],
+    instructions: Vec<&'a str>,
+    /// Given ingredients that the steps leave out.
+    unused: Vec<&'a str>,
+    /// Ingredients in the steps that were not given.
+    invented: &'a [String],
+    seed: u32,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
         let writer = Writer::load(&self.model.locate(context)?.path)?;
@@ -100,16 +115,16 @@ impl Args {
         let invented = ticks.invented.join(", ");
         let remarks = [("Not used", unused), ("Not among the ingredients", invented)];
         let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
-        let json = json!({
-            "generated": true,
-            "notice": NOTICE,
-            "ingredients": given,
-            "excluded": exclusion.understood(),
-            "instructions": Vec::from_iter(text.lines()),
-            "unused": checklist.unused(&ticks),
-            "invented": ticks.invented,
-            "seed": seed,
-        });
-        Ok(Report::new(json, String::from_iter(remarks.map(|(what, names)| format!("\n\n{what}: {names}"))) + "\n"))
+        let answer = WrittenRecipe {
+            generated: true,
+            notice: NOTICE,
+            ingredients: given,
+            excluded: exclusion.understood(),
+            instructions: text.lines().collect(),
+            unused: checklist.unused(&ticks),
+            invented: &ticks.invented,
+            seed,
+        };
+        Ok(Report::new(answer, String::from_iter(remarks.map(|(what, names)| format!("\n\n{what}: {names}"))) + "\n"))
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn wrong(
 
 pub(super) fn damage(ledger: &Ledger) -> impl Iterator<Item = Difference> {
     ledger.damage.iter().map(|damage| {
-        let kind = if damage.error.exit == Exit::BadInput {
+        let kind = if damage.error.exit() == Exit::BadInput {
             DifferenceKind::UnreadableReceipt
         } else {
             DifferenceKind::EditedReceipt
@@ -32,7 +32,7 @@ pub(super) fn damage(ledger: &Ledger) -> impl Iterator<Item = Difference> {
             kind,
             &damage.file,
             "a receipt as it was signed",
-            damage.error.message.trim_start_matches(&damage.file).trim_start_matches([':', ' ']),
+            damage.error.to_string().trim_start_matches(&damage.file).trim_start_matches([':', ' ']),
         )
     })
 }
@@ -99,7 +99,7 @@ fn breach(ledger: &Ledger, receipt: &Receipt, release: &Release) -> Option<Strin
     let rules = &release.policy.rules;
     let admission = match Admission::new(rules) {
         Ok(admission) => admission,
-        Err(error) => return Some(error.message),
+        Err(error) => return Some(error.to_string()),
     };
     if let Some(fault) = allow_list(&release.policy, &admission, receipt.files.keys()).first() {
         return Some(format!("{}: {}", fault.path, fault.problem));

@@ -16,6 +16,7 @@ use docket_receipt::facts::{Difference, DifferenceKind, Scope};
 use docket_receipt::{
     History, HubId, KeyChoice, Ledger, Outcome, PublicKey, Receipt, ReceiptId, RepoId, Trust, TrustFile, Verdict,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use page::is_report;
@@ -44,7 +45,7 @@ pub struct Request<'a> {
 }
 
 /// One thing that is not as the receipts say.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Finding {
     /// `None` for a fault in the ledger as a whole.
     pub repo: Option<RepoId>,
@@ -54,7 +55,7 @@ pub struct Finding {
 }
 
 /// A trusted key, and how much rests on it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct KeyUse {
     /// The public key.
     pub key: PublicKey,
@@ -69,7 +70,7 @@ pub struct KeyUse {
 }
 
 /// All that an audit found. Text, JSON and the HTML page are views of this.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Audit {
     /// What the findings and the unmade checks add up to.
     pub verdict: Verdict,
@@ -202,8 +203,8 @@ impl Audit {
     /// A Hub that cannot be read leaves a check unmade; it does not hide what the ledger showed.
     fn unless_unfinished<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
         match result {
-            Err(error) if error.exit == Exit::Unfinished => {
-                self.not_checked.push(format!("{}; {}", error.message, error.help));
+            Err(error) if error.exit() == Exit::Unfinished => {
+                self.not_checked.push(format!("{error}; {}", error.help()));
                 Ok(None)
             }
             result => result.map(Some),
@@ -317,6 +318,12 @@ impl Audit {
         self.summary = match self.verdict {
             Verdict::Failed => "something is not as the receipts say",
             Verdict::Incomplete => "no difference was found, but some checks could not be made",
+            Verdict::Verified if request.hub.is_none() => {
+                "the receipts hold, under the keys that you pinned; no Hub was compared with them"
+            }
+            Verdict::SelfConsistent if request.hub.is_none() => {
+                "the receipts hold, under the ledger's own keys; no Hub was compared with them; pin a key with --trust"
+            }
             Verdict::Verified if has_unproved => {
                 "all agrees, under the keys that you pinned, with deletions taken on the publisher's word"
             }
@@ -326,7 +333,7 @@ impl Audit {
             }
         };
         // A file in receipts/ that cannot be read at all is bad input as well as a finding.
-        self.exit = ledger.damage.iter().map(|damage| damage.error.exit).fold(self.verdict.exit(), Exit::max);
+        self.exit = ledger.damage.iter().map(|damage| damage.error.exit()).fold(self.verdict.exit(), Exit::max);
     }
 }
 

@@ -1,5 +1,6 @@
 //! How a repo or a tag stands after an audit.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 /// How a repo compares with its receipts.
@@ -45,7 +46,7 @@ impl Serialize for Standing {
 }
 
 /// How a tag compares with its receipt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum TagStanding {
     /// It names the commit and the files that were signed.

@@ -7,19 +7,21 @@ use docket_receipt::facts::{DifferenceKind, Gating, Scope};
 use docket_receipt::{
     Facts, GitId, History, HubId, Kind, Ledger, Outcome, Receipt, ReceiptId, RecordedTag, RepoId, TagName,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::live::Compared;
 use super::standing::{Standing, TagStanding};
 
 /// One repo's part of an audit.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct RepoAudit {
     /// Its latest name.
     pub id: RepoId,
     /// The Hub that its receipts are about.
     pub hub: HubId,
     /// How it compares with them.
+    #[schemars(with = "String")]
     pub standing: Standing,
     /// Its newest receipts. More than one is a fork.
     pub heads: Vec<ReceiptId>,
@@ -34,7 +36,7 @@ pub struct RepoAudit {
 }
 
 /// A tag as it was signed, and whether it still is so.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct TagSummary {
     /// Its name.
     pub name: TagName,
@@ -47,7 +49,7 @@ pub struct TagSummary {
 }
 
 /// One receipt in a line.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Event {
     /// The receipt's id.
     pub id: ReceiptId,

@@ -169,8 +169,8 @@ impl<'a> World<'a> {
                 self.look_at_the_hub();
                 done
             }
-            Step::Rotate { signer, revoke_old } => self.rotate(*signer, *revoke_old).map_err(|error| error.message),
-            Step::RevokeIntruder => self.revoke(self.keys[INTRUDER]).map_err(|error| error.message),
+            Step::Rotate { signer, revoke_old } => self.rotate(*signer, *revoke_old).map_err(|error| error.to_string()),
+            Step::RevokeIntruder => self.revoke(self.keys[INTRUDER]).map_err(|error| error.to_string()),
             Step::Run { signer, command, kill_after, fresh_clone } => {
                 if *fresh_clone {
                     ["receipts", ".docket"]
@@ -186,7 +186,7 @@ impl<'a> World<'a> {
                 if is_dead.load(SeqCst) {
                     return Ending::Killed;
                 }
-                done.map_err(|error| error.message)
+                done.map_err(|error| error.to_string())
             }
         };
         done.map_or_else(Ending::Refused, |()| Ending::Done)

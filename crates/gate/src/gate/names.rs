@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use docket_receipt::facts::NamedPolicy;
 use docket_receipt::folder::Listing;
-use docket_receipt::{CheckName, RepoPath};
+use docket_receipt::{CheckName, RepoPath, Spellings};
 
 use crate::fault::Fault;
 use crate::policy::Admission;
@@ -67,11 +67,11 @@ pub(super) fn awkward(listing: &Listing) -> Vec<Fault> {
             faults.push(Fault::new(CheckName::Names, path, "it is over the Hub's limit of 500 GB", "split it"));
         }
     }
-    let mut spellings = BTreeMap::new();
+    let mut spellings = Spellings::default();
     let mut crowds = BTreeMap::<&str, usize>::new();
     for entry in entries {
         *crowds.entry(entry.rsplit_once('/').map_or(".", |(folder, _)| folder)).or_default() += 1;
-        if let Some(twin) = spellings.insert(entry.to_lowercase(), entry) {
+        if let Some(twin) = spellings.twin_of(entry) {
             let problem = format!("it differs from {twin} only by letter case");
             faults.push(Fault::new(
                 CheckName::Names,

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{LICENSE_KEYS, Yaml};
@@ -13,7 +14,7 @@ use docket_base::pattern;
 const CONTEXT_CHARACTERS: usize = 60;
 
 /// A place where a card names another licence than its own.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Mention {
     /// Counted from 1.
     pub line: usize,

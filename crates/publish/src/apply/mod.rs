@@ -271,11 +271,8 @@ fn ensure_met(receipt: &Receipt, repo: &RepoId) -> Result<()> {
         return Ok(());
     }
     let unmet: Vec<String> = receipt.unmet_checks().map(|check| format!("{}: {}", check.name, check.how)).collect();
-    Err(Error {
-        exit,
-        message: format!("{repo} was published, and its receipt records a failed check: {}", unmet.join("; ")),
-        help: format!(
-            "run `docket audit {repo}`; audits fail until a release passes, and the same command tries again"
-        ),
-    })
+    let message = format!("{repo} was published, and its receipt records a failed check: {}", unmet.join("; "));
+    let help =
+        format!("run `docket audit {repo}`; audits fail until a release passes, and the same command tries again");
+    Err(Error::with_exit(exit, message, help))
 }

@@ -38,7 +38,7 @@ pub(super) fn obstacles(
     };
     if seen.info.id.folded() != repo.folded() {
         let error = renamed(repo, &seen.info.id);
-        return one(&error.message, &error.help);
+        return one(&error.to_string(), &error.help());
     }
     if seen.info.xet_only {
         return one(

@@ -115,7 +115,7 @@ impl Catalog {
     /// In id order.
     pub fn listings(&self, ids: RangeInclusive<u32>) -> Result<Vec<Listing>> {
         let sql = "SELECT id, title, url, source, license, lines FROM recipes WHERE id BETWEEN ? AND ? ORDER BY id";
-        let listing = |row: &rusqlite::Row| -> Result<Listing, Box<dyn std::error::Error>> {
+        let listing = |row: &rusqlite::Row| -> Result<Listing, Box<dyn std::error::Error + Send + Sync>> {
             let id = row.get(0)?;
             let title = row.get(1)?;
             let url = row.get(2)?;

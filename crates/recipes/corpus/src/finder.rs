@@ -47,7 +47,11 @@ impl Request {
             ingredients: self.ingredients,
             must_use: self.must_use.or(defaults.must_use),
             exclude: Some([self.exclude, defaults.exclude].into_iter().flatten().flatten().collect()),
-            exclude_exactly: self.exclude_exactly.filter(|_| !excludes_by_default).or(defaults.exclude_exactly),
+            exclude_exactly: if excludes_by_default {
+                defaults.exclude_exactly
+            } else {
+                self.exclude_exactly.or(defaults.exclude_exactly)
+            },
             staples: self.staples.or(defaults.staples),
             max_missing: self.max_missing.or(defaults.max_missing),
             max_total_minutes: self.max_total_minutes.or(defaults.max_total_minutes),
@@ -64,7 +68,7 @@ pub struct Search<'a> {
     exclusion: Exclusion<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Answer {
     /// Everything taken to be at hand.
     pub ingredients: Vec<String>,
@@ -81,7 +85,7 @@ pub struct Answer {
     pub recipes: Vec<Match>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Match {
     /// As in a dataset of this corpus.
     pub id: u32,

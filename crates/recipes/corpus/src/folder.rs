@@ -80,7 +80,8 @@ pub struct Corpus {
 
 #[expect(unsafe_code)]
 pub(crate) fn map(path: &Path) -> Result<Mmap> {
-    // SAFETY: a corpus or an index appears whole and docket never writes to it again; any bytes are valid in its arrays.
+    // SAFETY: a corpus or an index appears whole and docket never writes to it again.
+    // Any bytes are valid in its arrays.
     unsafe { Mmap::map(&File::open(path).reading(path)?) }.reading(path)
 }
 

@@ -1,9 +1,10 @@
 //! One record, whatever file it came from.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// What the catalog keeps of a recipe.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Text {
     /// The source's own id for it.
     pub key: Option<String>,
@@ -39,12 +40,12 @@ impl Recipe {
 
 /// Why a record is dropped.
 #[derive(Clone, Debug)]
-pub(crate) struct Fault {
+pub(crate) struct DropReason {
     pub reason: &'static str,
     pub detail: String,
 }
 
-impl Fault {
+impl DropReason {
     pub fn new(reason: &'static str, detail: impl ToString) -> Self {
         Self { reason, detail: detail.to_string() }
     }

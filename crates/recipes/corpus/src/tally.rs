@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::read::Source;
-use crate::recipe::Fault;
+use crate::recipe::DropReason;
 
 const FILE: &str = "dropped.jsonl";
 
@@ -35,13 +35,13 @@ impl Document for Dropped {
 }
 
 /// How often something happened, and where first.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Remark {
     pub count: u64,
     pub first: String,
 }
 
-pub(crate) struct Tally<'a> {
+pub(crate) struct DropLog<'a> {
     sources: &'a [Source],
     pub dropped: BTreeMap<String, Remark>,
     /// Fields that were stated but left unknown.
@@ -55,14 +55,14 @@ fn remark(remarks: &mut BTreeMap<String, Remark>, topic: &str, source: &Source, 
     remarks.entry(topic.to_owned()).or_insert_with(first).count += 1;
 }
 
-impl<'a> Tally<'a> {
+impl<'a> DropLog<'a> {
     pub fn new(sources: &'a [Source], folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
         let file = BufWriter::new(File::create_new(&path).writing(&path)?);
         Ok(Self { sources, dropped: BTreeMap::new(), unclear: BTreeMap::new(), file, path })
     }
 
-    pub fn drop_record(&mut self, origin: Origin, Fault { reason, detail }: Fault) -> Result<()> {
+    pub fn drop_record(&mut self, origin: Origin, DropReason { reason, detail }: DropReason) -> Result<()> {
         let source = &self.sources[origin.source as usize];
         remark(&mut self.dropped, reason, source, origin, &detail);
         let line =

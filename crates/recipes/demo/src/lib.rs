@@ -19,7 +19,7 @@ pub fn schemas() -> Vec<NamedSchema> {
         schema::<format::TextManifest>(),
         schema::<format::TextShard>(),
         schema::<format::AddressShard>(),
-        schema::<space::Manifest>(),
+        schema::<space::SpaceManifest>(),
         schema::<space::Catalog>(),
     ]
 }

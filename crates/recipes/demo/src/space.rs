@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::dataset::card::GENERATED;
-use crate::dataset::{Census, Records, Terms, write_packed};
+use crate::dataset::{Census, DatasetLicense, Records, write_packed};
 use crate::format::{LINK_ROWS, PACK, Packed, TEXT_ROWS};
 
 pub const CATALOG: &str = "catalog.json";
@@ -79,7 +79,7 @@ impl Document for Catalog {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Manifest {
+pub struct SpaceManifest {
     version: VersionOne,
     license: String,
     dataset: DatasetPin,
@@ -87,7 +87,7 @@ pub struct Manifest {
     documentation_files: Inventory,
 }
 
-impl Document for Manifest {
+impl Document for SpaceManifest {
     const SCHEMA: &'static str = "space-manifest.v1";
 }
 
@@ -98,7 +98,7 @@ pub struct Space<'a> {
     pub ranker: &'a Ranker,
     /// Validation chose the ranker over the heuristic.
     pub prefers_learned: bool,
-    pub terms: &'a Terms,
+    pub terms: &'a DatasetLicense,
     pub pin: &'a DatasetPin,
     /// Each of the page's files, by name.
     pub page: &'a [(&'a Path, &'a [u8])],
@@ -118,7 +118,7 @@ impl Space<'_> {
         let dataset = self.pin.clone();
         document::write_json(
             &root.join("manifest.json"),
-            &Manifest { version, license, dataset, files, documentation_files },
+            &SpaceManifest { version, license, dataset, files, documentation_files },
         )
     }
 
@@ -155,7 +155,7 @@ impl Space<'_> {
                 ..Query::default()
             },
             without: Vec::new(),
-            ranker: ranker.clone().filter(|_| self.prefers_learned),
+            ranker: if self.prefers_learned { ranker.clone() } else { None },
         };
         let mut examples = Vec::new();
         for (number, (label, names)) in EXAMPLES.iter().enumerate() {

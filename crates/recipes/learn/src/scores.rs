@@ -2,6 +2,7 @@
 
 use docket_base::progress::HumanCount;
 use docket_receipt::facts::Score;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// A score as one line of a report.
@@ -11,7 +12,7 @@ pub fn score_line(score: &Score, generated: bool) -> String {
     format!("{:<16} {:<20} {:.4}{controls}  ({} {kind})", score.cases, score.metric, score.value, HumanCount(score.n))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Evaluation {
     pub scores: Vec<Score>,
     /// Cases that name an ingredient outside the vocabulary. Each counts as a miss.

@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::stream::Prepared;
 use crate::catalog::Writer;
 use crate::folder::Records;
-use crate::names::Terms;
-use crate::recipe::Fault;
-use crate::tally::{Origin, Tally};
+use crate::names::TermCounts;
+use crate::recipe::DropReason;
+use crate::tally::{DropLog, Origin};
 use crate::{Vocabulary, families};
 
 struct Entry {
@@ -35,7 +35,7 @@ pub struct Intake {
 
 impl Intake {
     /// The record's id, or `None` if it is a copy of an earlier one.
-    pub fn add(&mut self, origin: Origin, record: &mut Prepared, terms: &mut Terms) -> Option<u32> {
+    pub fn add(&mut self, origin: Origin, record: &mut Prepared, terms: &mut TermCounts) -> Option<u32> {
         if !self.fingerprints.insert(record.fingerprint) {
             return None;
         }
@@ -70,7 +70,7 @@ impl Intake {
         ids: &[Option<Ingredient>],
         vocabulary: Vocabulary,
         sources: &mut [CorpusSource],
-        tally: &mut Tally,
+        tally: &mut DropLog,
         catalog: &Writer,
     ) -> Result<Records> {
         let Self { entries, terms, fingerprints, languages, licenses } = self;
@@ -89,7 +89,7 @@ impl Intake {
             if set.is_empty() {
                 tally.drop_record(
                     entry.origin,
-                    Fault::new("no_match", "no line names an ingredient of the vocabulary"),
+                    DropReason::new("no_match", "no line names an ingredient of the vocabulary"),
                 )?;
                 catalog.remove(entry.details.id)?;
                 continue;

@@ -13,10 +13,10 @@ use docket_receipt::{Check, CheckName, Sha256, folder};
 use rayon::prelude::*;
 
 use crate::catalog::Writer;
-use crate::names::Terms;
+use crate::names::TermCounts;
 use crate::read::{Source, TEXT_SHARDS};
-use crate::recipe::Fault;
-use crate::tally::Tally;
+use crate::recipe::DropReason;
+use crate::tally::DropLog;
 use crate::{Columns, Foods, Input, Lexicon, LineIndex, Normaliser, Remark, Split};
 
 const UNMATCHED: &str = "unmatched.tsv";
@@ -59,10 +59,10 @@ pub fn build(inputs: &[Input], options: &Options, folder: &Path) -> Result<Built
     let files: Vec<Source> =
         inputs.iter().map(Source::find).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     let mut sources = describe(&files)?;
-    let mut tally = Tally::new(&files, folder)?;
+    let mut tally = DropLog::new(&files, folder)?;
     let catalog = Writer::new(folder)?;
     let mut intake = intake::Intake::default();
-    let mut terms = Terms::new(&options.normaliser);
+    let mut terms = TermCounts::new(&options.normaliser);
     let bar = progress::steps("reading", files.len() as u64);
     let mut read = 0;
     stream::each_record(&files, options, |origin, record| {
@@ -79,7 +79,7 @@ pub fn build(inputs: &[Input], options: &Options, folder: &Path) -> Result<Built
         record.recipe.unclear.iter().for_each(|(field, value)| tally.note_unclear(origin, field, value));
         match intake.add(origin, &mut record, &mut terms) {
             Some(id) => catalog.insert(id, &record.row),
-            None => tally.drop_record(origin, Fault::new("duplicate", "it repeats an earlier record")),
+            None => tally.drop_record(origin, DropReason::new("duplicate", "it repeats an earlier record")),
         }
     })?;
     drop(bar);
@@ -151,7 +151,7 @@ fn describe(files: &[Source]) -> Result<Vec<CorpusSource>> {
     Ok(sources)
 }
 
-fn nothing_kept(read: u64, tally: &Tally) -> Error {
+fn nothing_kept(read: u64, tally: &DropLog) -> Error {
     let causes: String = tally
         .dropped
         .iter()

@@ -11,7 +11,7 @@ use super::Options;
 use crate::catalog::Row;
 use crate::families::stable_hash;
 use crate::read::{Raw, Source};
-use crate::recipe::{Fault, Recipe, Text};
+use crate::recipe::{DropReason, Recipe, Text};
 use crate::tally::Origin;
 
 const BATCH: usize = 256;
@@ -34,7 +34,7 @@ pub struct Prepared {
 pub fn each_record(
     sources: &[Source],
     options: &Options,
-    mut take: impl FnMut(Origin, Result<Prepared, Fault>) -> Result<()>,
+    mut take: impl FnMut(Origin, Result<Prepared, DropReason>) -> Result<()>,
 ) -> Result<()> {
     let (raw_sender, raw_batches) = sync_channel::<Vec<(Origin, Raw)>>(2);
     let (sender, batches) = sync_channel::<Vec<_>>(2);
@@ -65,7 +65,7 @@ pub fn each_record(
     })
 }
 
-fn prepare(raw: Raw, source: &Source, options: &Options) -> Result<Prepared, Fault> {
+fn prepare(raw: Raw, source: &Source, options: &Options) -> Result<Prepared, DropReason> {
     let mut recipe = raw.into_recipe(&options.columns)?;
     let terms = recipe.terms();
     let normaliser = &options.normaliser;
@@ -76,7 +76,7 @@ fn prepare(raw: Raw, source: &Source, options: &Options) -> Result<Prepared, Fau
         terms.iter().flat_map(|line| normaliser.mentions(line)).collect()
     };
     if mentions.len() > MAX_LENGTH {
-        return Err(Fault::new("too_long", format!("a recipe may have at most {MAX_LENGTH} ingredients")));
+        return Err(DropReason::new("too_long", format!("a recipe may have at most {MAX_LENGTH} ingredients")));
     }
     let mut text = std::mem::take(&mut recipe.text);
     text.license = text.license.or_else(|| options.license.clone()).or_else(|| source.license.clone());
@@ -98,7 +98,8 @@ fn prepare(raw: Raw, source: &Source, options: &Options) -> Result<Prepared, Fau
 fn fingerprint(text: &Text) -> u128 {
     let mut lines: Vec<String> = text.lines.iter().map(|line| line.to_lowercase()).collect();
     lines.sort_unstable();
-    let labels = [&text.key, &text.title, &text.url].into_iter().flatten().filter(|_| text.steps.is_empty());
+    let labels = if text.steps.is_empty() { [&text.key, &text.title, &text.url] } else { [&None; 3] };
+    let labels = labels.into_iter().flatten();
     let parts: Vec<&str> = lines.iter().chain(&text.steps).chain(labels).map(String::as_str).collect();
     stable_hash(parts.join("\n"))
 }

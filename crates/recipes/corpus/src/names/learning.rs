@@ -7,10 +7,11 @@ use docket_base::Result;
 use docket_names::{MAX_NAMES, Mention, Normaliser, Vocabulary, canonical, stems};
 use docket_search::Ingredient;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Numbers each distinct mention, so that a corpus is read once though its vocabulary is known only at the end.
-pub(crate) struct Terms<'a> {
+pub(crate) struct TermCounts<'a> {
     normaliser: &'a Normaliser,
     /// By term. The normaliser's names come first, then the phrases.
     counts: Vec<u64>,
@@ -34,7 +35,7 @@ pub(crate) struct Settled {
     pub unmatched: Vec<(String, u64)>,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> TermCounts<'a> {
     pub fn new(normaliser: &'a Normaliser) -> Self {
         Self { normaliser, counts: vec![0; normaliser.names().len()], phrases: FxHashMap::default() }
     }
@@ -99,7 +100,7 @@ impl<'a> Terms<'a> {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct LineMatch {
     pub name: String,
     /// The words of the line that gave it.
@@ -108,7 +109,7 @@ pub struct LineMatch {
 
 /// Each line's ingredients, as `corpus build` would find them in a corpus of these lines.
 pub fn match_lines(lines: &[String], normaliser: &Normaliser, min_count: u64) -> Result<Vec<Vec<LineMatch>>> {
-    let mut terms = Terms::new(normaliser);
+    let mut terms = TermCounts::new(normaliser);
     let mut count = |mention: Mention| {
         let words = mention.known.clone().map(|(_, words)| words);
         let phrase = mention.phrase.clone();
@@ -120,7 +121,8 @@ pub fn match_lines(lines: &[String], normaliser: &Normaliser, min_count: u64) ->
     let resolve = |(term, words, phrase): (u32, Option<String>, Option<String>)| {
         let settled = settled.as_ref()?;
         let name = settled.vocabulary.name(settled.ids[term as usize]?).to_owned();
-        Some(LineMatch { words: phrase.filter(|_| settled.learned.contains(&name)).or(words)?, name })
+        let words = if settled.learned.contains(&name) { phrase.or(words) } else { words };
+        Some(LineMatch { words: words?, name })
     };
     Ok(counted.into_iter().map(|mentions| mentions.into_iter().filter_map(resolve).collect()).collect())
 }

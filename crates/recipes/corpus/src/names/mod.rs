@@ -6,7 +6,7 @@ mod likeness;
 mod list;
 
 pub use checklist::{Checklist, Ticks};
-pub(crate) use learning::Terms;
+pub(crate) use learning::TermCounts;
 pub use learning::{LineMatch, match_lines};
 pub use likeness::Likeness;
 pub use list::read_vocabulary;

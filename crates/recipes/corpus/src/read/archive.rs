@@ -13,7 +13,7 @@ use zip::result::ZipResult;
 
 use super::format::{Format, recipe_files};
 use super::{Columns, Raw, Sink, as_text, parquet, read_whole, unzipped};
-use crate::recipe::Fault;
+use crate::recipe::DropReason;
 
 /// Tandoor's export is a zip of zips, and may itself be zipped.
 const MAX_DEPTH: usize = 3;
@@ -58,7 +58,7 @@ pub fn read(path: &Path, members: &Members, columns: &Columns, sink: &mut Sink) 
     allowance.check(0, path)?;
     outcome?;
     if members.all().is_empty() {
-        return sink(1, Raw::Faulty(Fault::new("no_ingredients", "the zip holds no file that docket reads")));
+        return sink(1, Raw::Faulty(DropReason::new("no_ingredients", "the zip holds no file that docket reads")));
     }
     Ok(())
 }

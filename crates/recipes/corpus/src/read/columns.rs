@@ -10,7 +10,7 @@ use super::cells::{fold, is_blank, single};
 use super::lists::{list, sparse_list, typed_list};
 use super::nested::{Kind, UnknownShape};
 use super::{measures, records, tandoor};
-use crate::recipe::{Fault, Recipe, Text};
+use crate::recipe::{DropReason, Recipe, Text};
 
 /// Each field, and the other names that it goes by, best first. Letter case and punctuation do not count.
 const FIELDS: [(&str, &str); 15] = [
@@ -85,7 +85,10 @@ impl Columns {
 
     fn field(&self, name: &str) -> Option<(usize, usize)> {
         // JSON-LD's `@id` is an address, not the `id` that it would fold to.
-        self.fields.get(name).or_else(|| self.fields.get(&fold(name)).filter(|_| !name.starts_with('@'))).copied()
+        if name.starts_with('@') {
+            return self.fields.get(name).copied();
+        }
+        self.fields.get(name).or_else(|| self.fields.get(&fold(name))).copied()
     }
 
     pub(crate) fn knows(&self, name: &str) -> bool {
@@ -128,16 +131,16 @@ impl Columns {
         })
     }
 
-    pub(crate) fn recipe(&self, record: Value) -> Result<Recipe, Fault> {
+    pub(crate) fn recipe(&self, record: Value) -> Result<Recipe, DropReason> {
         let Value::Object(mut record) = record else {
-            return Err(Fault::unreadable("the record is not a JSON object"));
+            return Err(DropReason::unreadable("the record is not a JSON object"));
         };
         if !records::lists_ingredients(&record, self) {
             tandoor::gather_ingredients(&mut record);
         }
         if let Some(key) = records::key_of_parts(&record, self) {
             let detail = format!("its ingredients lie deeper, in {key:?}; try --column ingredients={key}");
-            return Err(Fault::new(UNKNOWN_SHAPE, detail));
+            return Err(DropReason::new(UNKNOWN_SHAPE, detail));
         }
         let mut values = [const { (usize::MAX, Value::Null) }; FIELDS.len()];
         for (name, value) in record {
@@ -168,7 +171,10 @@ impl Columns {
         let terms = typed_list(&lines);
         let lines = without_advertisements(list(lines, Kind::Ingredients).map_err(|it| refuse("ingredients", &it))?);
         if lines.is_empty() {
-            return Err(Fault::new("no_ingredients", "if they are under another name, use --column ingredients=NAME"));
+            return Err(DropReason::new(
+                "no_ingredients",
+                "if they are under another name, use --column ingredients=NAME",
+            ));
         }
         let steps = list(steps, Kind::Steps).map_err(|it| refuse("steps", &it))?;
         let mut unclear = Vec::new();
@@ -200,8 +206,8 @@ impl Columns {
     }
 }
 
-fn refuse(field: &str, shape: &UnknownShape) -> Fault {
-    Fault::new(UNKNOWN_SHAPE, format!("its {field} have {shape}; write them as a list of lines"))
+fn refuse(field: &str, shape: &UnknownShape) -> DropReason {
+    DropReason::new(UNKNOWN_SHAPE, format!("its {field} have {shape}; write them as a list of lines"))
 }
 
 /// A recipe can do without this list, so one of an unknown shape is only noted in `unclear`.

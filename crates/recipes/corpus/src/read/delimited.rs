@@ -9,7 +9,7 @@ use docket_base::{IoContext, Result, document};
 use serde_json::{Map, Value};
 
 use super::{Columns, MAX_RECORD, Raw, Reader, Sink, next_line, not_utf8, too_long};
-use crate::recipe::Fault;
+use crate::recipe::DropReason;
 
 /// How far down the header may be.
 const HEADER_LINES: usize = 30;
@@ -40,10 +40,12 @@ pub fn read(mut reader: Reader, path: &Path, columns: &Columns, sink: &mut Sink)
             Ok((name.clone(), Value::from(text)))
         };
         let cells = match row.as_slice() {
-            mark if mark == UNCLOSED.trim_ascii_end() => Err(Fault::unreadable("a quote is opened and never closed")),
+            mark if mark == UNCLOSED.trim_ascii_end() => {
+                Err(DropReason::unreadable("a quote is opened and never closed"))
+            }
             mark if mark == TOO_LONG.trim_ascii_end() => Err(too_long()),
             _ if !row.iter().skip(names.len()).all(blank) => {
-                Err(Fault::unreadable(format!("{} cells under a header of {}", row.len(), names.len())))
+                Err(DropReason::unreadable(format!("{} cells under a header of {}", row.len(), names.len())))
             }
             _ => known.iter().map(cell).collect::<Result<Map<_, _>, _>>(),
         };

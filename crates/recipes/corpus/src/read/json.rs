@@ -9,7 +9,7 @@ use serde_json::{Deserializer, Map, Value};
 
 use super::records::{collect, holds_recipe, is_recipe};
 use super::{Columns, MAX_RECORD, Raw, Reader, Sink, next_line, not_utf8, open, too_long};
-use crate::recipe::Fault;
+use crate::recipe::DropReason;
 
 /// An inner array or object with more members is no part of one recipe, and need not be held whole.
 const LONGEST_PART: usize = 255;
@@ -33,7 +33,8 @@ pub fn json_lines<T: DeserializeOwned>(path: &Path, shape: &str) -> Result<Vec<(
     let help = format!("write one JSON object a line, such as {shape}");
     read_lines(open(path)?, path, &mut |number, raw| {
         let item = if let Raw::Json(line) = raw { parse(&line) } else { Err(too_long()) };
-        let refuse = |fault: Fault| Error::input(format!("{}: line {number}: {}", path.display(), fault.detail), &help);
+        let refuse =
+            |fault: DropReason| Error::input(format!("{}: line {number}: {}", path.display(), fault.detail), &help);
         items.push((number, item.map_err(refuse)?));
         Ok(())
     })?;
@@ -43,19 +44,19 @@ pub fn json_lines<T: DeserializeOwned>(path: &Path, shape: &str) -> Result<Vec<(
     Ok(items)
 }
 
-fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, Fault> {
+fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, DropReason> {
     let text = std::str::from_utf8(line).map_err(|_| not_utf8())?;
     serde_json::from_str(text.trim_end())
-        .map_err(|cause| Fault::unreadable(cause.to_string().replace(" at line 1 column", " at column")))
+        .map_err(|cause| DropReason::unreadable(cause.to_string().replace(" at line 1 column", " at column")))
 }
 
 /// A line's record, which may be wrapped as JSON-LD wraps it.
-pub fn parse_line(line: &[u8], columns: &Columns) -> Result<Value, Fault> {
+pub fn parse_line(line: &[u8], columns: &Columns) -> Result<Value, DropReason> {
     let mut found = Vec::new();
     collect(parse(line)?, columns, &mut found);
     match found.len() {
         0 | 1 => Ok(found.pop().unwrap_or_else(|| Map::new().into())),
-        count => Err(Fault::unreadable(format!("the line holds {count} records; name such a file .json"))),
+        count => Err(DropReason::unreadable(format!("the line holds {count} records; name such a file .json"))),
     }
 }
 
@@ -74,7 +75,9 @@ pub fn read_document(reader: Reader, path: &Path, columns: &Columns, sink: &mut 
     match (stream.stopped, outcome) {
         (Some(error), _) => Err(error),
         // One broken page among many is one bad record. A break in a longer file hides an unknown number.
-        (None, Err(cause)) if stream.count == 0 && !cause.is_io() => sink(1, Raw::Faulty(Fault::unreadable(cause))),
+        (None, Err(cause)) if stream.count == 0 && !cause.is_io() => {
+            sink(1, Raw::Faulty(DropReason::unreadable(cause)))
+        }
         (None, Ok(())) if stream.count == 0 => sink(1, Raw::Parsed(Map::new().into())),
         (None, outcome) => outcome.reading(path),
     }

@@ -11,7 +11,7 @@ fn number(text: &str) -> Option<f64> {
     // 1.200 is twenty hours in German and 72 seconds in English.
     let is_ambiguous =
         text.split_once('.').is_some_and(|(whole, part)| part.len() == 3 && whole.len() <= 3 && whole != "0");
-    text.replace(',', ".").parse().ok().filter(|_| !is_ambiguous)
+    if is_ambiguous { None } else { text.replace(',', ".").parse().ok() }
 }
 
 /// Full-width digits and letters become plain ones.

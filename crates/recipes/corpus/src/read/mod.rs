@@ -35,7 +35,7 @@ pub(crate) use published::TEXT_SHARDS;
 pub use published::license as card_license;
 pub(crate) use table::{Row, table};
 
-use crate::recipe::{Fault, Recipe};
+use crate::recipe::{DropReason, Recipe};
 use archive::Members;
 use format::{Format, TextFormat};
 
@@ -54,11 +54,11 @@ pub(crate) enum Raw {
     Json(Vec<u8>),
     Parsed(Value),
     Recipe(Box<Recipe>),
-    Faulty(Fault),
+    Faulty(DropReason),
 }
 
 impl Raw {
-    pub fn into_recipe(self, columns: &Columns) -> Result<Recipe, Fault> {
+    pub fn into_recipe(self, columns: &Columns) -> Result<Recipe, DropReason> {
         match self {
             Self::Json(bytes) => columns.recipe(json::parse_line(&bytes, columns)?),
             Self::Parsed(value) => columns.recipe(value),
@@ -74,7 +74,8 @@ pub(crate) type Sink<'a> = dyn FnMut(u64, Raw) -> Result<()> + 'a;
 /// The text of a file, after any gzip and byte-order mark.
 type Reader<'a> = Box<dyn BufRead + 'a>;
 
-const FORMATS: &str = "name .jsonl, .json, .csv, .tsv, .html (each may be .gz), .parquet, .zip or .paprikarecipes files, \
+const FORMATS: &str = "name .jsonl, .json, .csv, .tsv, .html (each may be .gz), .parquet, .zip or \
+    .paprikarecipes files, \
                        or a folder of them";
 
 /// Whether a corpus needs this file of a dataset repo. Its zips and pages are seldom recipes, and may be huge.
@@ -205,10 +206,10 @@ pub(crate) fn name_column(path: &Path) -> Result<Vec<String>> {
     Ok(table(path, &["name"], &[])?.iter().filter_map(|row| row.cell("name")).map(str::to_owned).collect())
 }
 
-fn too_long() -> Fault {
-    Fault::new("too_long", format!("a record may have at most {} MiB", MAX_RECORD >> 20))
+fn too_long() -> DropReason {
+    DropReason::new("too_long", format!("a record may have at most {} MiB", MAX_RECORD >> 20))
 }
 
-fn not_utf8() -> Fault {
-    Fault::new("not_utf8", "save the file as UTF-8")
+fn not_utf8() -> DropReason {
+    DropReason::new("not_utf8", "save the file as UTF-8")
 }

@@ -34,6 +34,8 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct UnknownShape(String);
 
+impl std::error::Error for UnknownShape {}
+
 impl UnknownShape {
     fn of_keys(object: &Map<String, Value>) -> Self {
         let keys = Vec::from_iter(object.keys().map(String::as_str)).join(", ");

@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value};
 
 use super::records::{collect, lists_ingredients};
 use super::{Columns, Raw, Reader, Sink, not_utf8, read_whole};
-use crate::recipe::Fault;
+use crate::recipe::DropReason;
 
 pub fn read(reader: Reader, path: &Path, columns: &Columns, sink: &mut Sink) -> Result<()> {
     let html = read_whole(reader, path, "save the page as HTML only")?;
@@ -22,7 +22,7 @@ pub fn read(reader: Reader, path: &Path, columns: &Columns, sink: &mut Sink) -> 
         }
     }
     if records.is_empty() {
-        let absent = Fault::new("no_ingredients", "the page has no schema.org recipe in JSON-LD");
+        let absent = DropReason::new("no_ingredients", "the page has no schema.org recipe in JSON-LD");
         records.push(Raw::Faulty(if std::str::from_utf8(&html).is_ok() { absent } else { not_utf8() }));
     }
     (1..).zip(records).try_for_each(|(number, record)| sink(number, record))
@@ -53,14 +53,14 @@ fn is_json_ld(tag: &StartTag<()>) -> bool {
 }
 
 /// Those that list ingredients. The others are links to more recipes.
-fn recipes(script: &[u8], columns: &Columns) -> Result<Vec<Value>, Fault> {
+fn recipes(script: &[u8], columns: &Columns) -> Result<Vec<Value>, DropReason> {
     let text = std::str::from_utf8(script).map_err(|_| not_utf8())?;
     // Sites leave line breaks in strings, and wrap the JSON in a comment, in CDATA or as a statement.
     let text = text.replace(|letter: char| letter.is_ascii_control(), " ").replace("<![CDATA[", "").replace("]]>", "");
     let json = text.trim_matches(|letter: char| letter.is_whitespace() || "<!->/*;".contains(letter));
     let mut found = Vec::new();
     for value in Deserializer::from_str(json).into_iter() {
-        let value = value.map_err(|cause| Fault::unreadable(format!("its JSON-LD is broken: {cause}")))?;
+        let value = value.map_err(|cause| DropReason::unreadable(format!("its JSON-LD is broken: {cause}")))?;
         collect(value, columns, &mut found);
     }
     found.retain(|record| record.as_object().is_some_and(|record| lists_ingredients(record, columns)));

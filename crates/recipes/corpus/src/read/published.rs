@@ -53,7 +53,7 @@ pub fn read(root: &Path, path: &Path, sink: &mut Sink) -> Result<()> {
     let manifest = document::read_bytes(&root.join("dataset-manifest.json")).unwrap_or_default();
     let generated = serde_json::from_slice(&manifest).is_ok_and(|manifest: Value| manifest["generated"] == true);
     parquet::read(File::open(path).reading(path)?, path, &columns, &mut |number, row| {
-        let id = row["id"].as_u64().filter(|_| has_text);
+        let id = if has_text { row["id"].as_u64() } else { None };
         let mut recipe = match columns.recipe(row) {
             Ok(recipe) => recipe,
             Err(fault) => return sink(number, Raw::Faulty(fault)),

@@ -53,7 +53,7 @@ The layout is that of [llmmm](https://huggingface.co/datasets/incrediblecrab/llm
 The text is its sources' work, cut down to titles and ingredient lines and converted to plain text. `source_url` leads \
 to each original where the source gave one.
 
-| Source | Terms, as stated | Records |
+| Source | DatasetLicense, as stated | Records |
 |---|---|--:|
 {credits}
 ## Limits

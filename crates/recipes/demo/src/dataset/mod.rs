@@ -28,7 +28,7 @@ use crate::format::*;
 const GZIP_LEVEL: u32 = 4;
 
 /// The licence that a folder is offered under.
-pub struct Terms {
+pub struct DatasetLicense {
     pub id: String,
     /// The lines that name it in a card's front matter.
     pub card_keys: String,
@@ -54,7 +54,7 @@ struct Part {
 }
 
 /// Fills `root`, which must be inside a staged folder.
-pub fn write(records: &Records, census: &Census, terms: &Terms, root: &Path) -> Result<()> {
+pub fn write(records: &Records, census: &Census, terms: &DatasetLicense, root: &Path) -> Result<()> {
     let mut source_names: Vec<_> = census.credits.iter().map(|credit| credit.name.clone()).collect();
     source_names.dedup();
     if source_names.len() > usize::from(u16::MAX) {

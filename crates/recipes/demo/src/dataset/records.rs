@@ -89,7 +89,7 @@ impl<'a> Records<'a> {
         let records = ids.clone().zip(self.plain(ids)).zip(listings).map(|((id, (set, details)), listing)| {
             let url = listing.url.as_deref().and_then(publishable);
             // Without a title, nothing could show that the link opens.
-            let linker = self.linker.filter(|_| listing.title.is_some());
+            let linker = if listing.title.is_some() { self.linker } else { None };
             let (link, choice) = linker.zip(url.as_ref()).and_then(|(linker, url)| linker.link(url)).unzip();
             let status = match choice {
                 Some(Choice::Live) => LinkStatus::Source,

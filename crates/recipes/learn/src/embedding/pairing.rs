@@ -2,6 +2,7 @@
 
 use docket_corpus::{Chemistry, Lexicon, Likeness};
 use docket_search::Ingredient;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::factorise::compound_profiles;
@@ -13,7 +14,7 @@ const NPMI_WEIGHT: f32 = 0.6;
 const DISAGREEMENT: f32 = 0.5;
 const BRIDGES: usize = 5;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Neighbor {
     pub ingredient: String,
     /// NPMI and cosine weighed 0.6 to 0.4, or whichever there is.
@@ -26,7 +27,7 @@ pub struct Neighbor {
     pub cosine: Option<f32>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Explanation {
     pub ingredients: [String; 2],
     pub blend: Option<f32>,
@@ -44,7 +45,7 @@ pub struct Explanation {
     pub bridges: Vec<Bridge>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Bridge {
     pub ingredient: String,
     /// The lower of its two.

@@ -40,7 +40,7 @@ pub struct Suggestion {
     pub score: f32,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Completion {
     pub suggestions: Vec<Suggestion>,
     /// The names that were passed over because docket cannot tell whether they hold an excluded food.

@@ -27,7 +27,7 @@ impl Base {
         let unusable = |error: Error| {
             let help = "name a T5 of the first design, with config.json, tokenizer.json and model.safetensors, such \
                         as google-t5/t5-small; T5 1.1 and Flan-T5 are of another";
-            Error::input(format!("{name} is no base that docket can train: {}", error.message), help)
+            Error::input(format!("{name} is no base that docket can train: {error}"), help)
         };
         let weights = folder.join(WEIGHTS);
         let tokenizer = folder.join(TOKENIZER);

@@ -72,7 +72,7 @@ pub struct Tagged<'a> {
 }
 
 /// A tag that the model chose, but that the recipe does not bear out.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Withheld<'a> {
     pub tag: &'a str,
     pub reason: String,

@@ -5,6 +5,7 @@ use std::time::Instant;
 use docket_base::{Error, Result};
 use docket_corpus::{Exclusion, Lexicon, Text, Understood};
 use docket_search::Screen;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::aliases::Aliases;
@@ -36,7 +37,7 @@ pub struct Request<'a> {
     pub screen: Option<Screen>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Results {
     /// None if a topic was browsed.
     pub ranking: Option<Ranking>,
@@ -52,7 +53,7 @@ pub struct Results {
     pub recipes: Vec<Found>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Found {
     /// As `recipe find` and a dataset give it.
     pub id: u32,
@@ -67,7 +68,7 @@ pub struct Found {
     pub topics: Vec<Share>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Share {
     pub name: String,
     pub share: f32,

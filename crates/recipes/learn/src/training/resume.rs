@@ -67,7 +67,7 @@ impl Checkpointer {
             docket_base::progress::note(&format!("carrying on from step {}", progress.tally.steps));
             Ok((tensors.fill(module, ROOT, &self.path)?, progress))
         };
-        read().map_err(|error: Error| Error::input(error.message, "remove that file to train from the start"))
+        read().map_err(|error: Error| Error::input(error.to_string(), "remove that file to train from the start"))
     }
 
     pub fn save_if_due(

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use docket_search::Term;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::phrases::{Phrase, words};
@@ -32,7 +33,7 @@ impl Verdict {
 }
 
 /// What one item of an exclusion was taken to mean.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Understood {
     pub typed: String,
     /// Foods and groups. Their kinds and members are excluded too, and all that is made from those.
