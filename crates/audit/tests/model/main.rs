@@ -64,7 +64,13 @@ fn verdicts_are_true_nothing_leaks_and_no_work_is_lost() {
         writeln!(std::io::stderr(), "{counts:#?}").unwrap();
     }
     assert_eq!(failures, 0, "sequences that broke a rule");
-    // Refusing everything would break no rule.
+    // Refusing everything would break no rule. The replay of a few seeds need not show every ending.
+    if seeds().count() >= QUICK_SET.count() {
+        assert_every_ending_occurred(&counts);
+    }
+}
+
+fn assert_every_ending_occurred(counts: &BTreeMap<String, usize>) {
     let commands = ["release", "relicense", "adopt", "delete"];
     let endings = commands.iter().flat_map(|command| ["done", "killed"].map(|ending| format!("{command}: {ending}")));
     for expected in endings.chain(["audit: verified", "audit: failed", "release: refused"].map(String::from)) {

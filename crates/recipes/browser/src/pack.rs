@@ -8,7 +8,7 @@
 //! - the size of each of the [`STREAMS`], and the streams.
 //!
 //! Record by record, streams give its length in one byte, its kind of detail, and the gaps between its ranks. Those
-//! are LEB128, with every byte after the first in [`TAILS`]. Like numbers thus lie together, where gzip codes them well.
+//! are LEB128, with every byte after the first in [`TAILS`]. Similar numbers thus lie together, which helps gzip.
 
 use docket_search::{Details, Index, Ingredient, MAX_LENGTH, Postings, Sets};
 

@@ -4,7 +4,6 @@
 use std::fmt;
 
 use docket_search::Term;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::phrases::{Phrase, words};
@@ -33,7 +32,8 @@ impl Verdict {
 }
 
 /// What one item of an exclusion was taken to mean.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "documents", derive(schemars::JsonSchema))]
 pub struct Understood {
     pub typed: String,
     /// Foods and groups. Their kinds and members are excluded too, and all that is made from those.
