@@ -1,13 +1,14 @@
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use docket_base::progress::counted;
 use docket_base::{Error, Result};
 use docket_corpus::finder::{Answer, Finder, Match, Request, Search};
-use docket_corpus::{Corpus, json_lines, spoken};
+use docket_corpus::{Corpus, Foods, json_lines, spoken};
 use docket_learn::ranker::Policy;
 use docket_search::Ranker;
 
-use super::inputs::{Located, foods, line_index};
+use super::inputs::{Located, built_in_foods, line_index};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -79,10 +80,15 @@ fn missing(typed: &str) -> Result<u8, &'static str> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Report> {
+        // Every query waits for the food table, so it is parsed and built while the corpus and the ranker load.
+        let built_in = thread::spawn(built_in_foods);
         let corpus = Corpus::open(&context.input(&self.corpus))?;
-        let (policy, ranker) = self.ranker(context)?;
         let lexicon = corpus.lexicon()?;
-        let foods = foods(&lexicon)?;
+        let mut tables = built_in.join().expect("parsing does not panic")?;
+        tables.push(lexicon.clone());
+        let foods = thread::spawn(|| Foods::new(tables));
+        let (policy, ranker) = self.ranker(context)?;
+        let foods = foods.join().expect("building the table does not panic");
         let lines = line_index(&corpus, &foods)?;
         let finder = Finder::new(&corpus, &lexicon, &foods, &lines)?;
         let answer = |search: &Search| finder.answer(search, (policy.name(), &ranker), self.top.into());

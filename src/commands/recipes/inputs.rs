@@ -30,9 +30,15 @@ pub fn lexicon() -> Result<Lexicon> {
     built_in_document("lexicon.toml")
 }
 
+pub fn built_in_foods() -> Result<Vec<Lexicon>> {
+    Ok(vec![built_in_document("foods.toml")?, lexicon()?])
+}
+
 /// Today's food table, with whatever a corpus's or a model's own lexicon adds.
 pub fn foods(stored: &Lexicon) -> Result<Foods> {
-    Ok(Foods::new(vec![built_in_document("foods.toml")?, lexicon()?, stored.clone()]))
+    let mut tables = built_in_foods()?;
+    tables.push(stored.clone());
+    Ok(Foods::new(tables))
 }
 
 pub fn line_index(corpus: &Corpus, foods: &Foods) -> Result<LineIndex> {
